@@ -9,6 +9,7 @@
 #define KERNELC_RUNTIME_CUDADRIVER_H
 
 #include <cstddef>
+#include <cstdint>
 
 namespace kernelc::cuda {
 
@@ -111,6 +112,39 @@ enum CUevent_flags : unsigned {
   CU_EVENT_DISABLE_TIMING = 2,
 };
 
+enum CUtensorMapDataType : int {
+  CU_TENSOR_MAP_DATA_TYPE_UINT8 = 0,
+  CU_TENSOR_MAP_DATA_TYPE_UINT16 = 1,
+  CU_TENSOR_MAP_DATA_TYPE_UINT32 = 2,
+  CU_TENSOR_MAP_DATA_TYPE_UINT64 = 4,
+};
+
+enum CUtensorMapInterleave : int {
+  CU_TENSOR_MAP_INTERLEAVE_NONE = 0,
+};
+
+enum CUtensorMapSwizzle : int {
+  CU_TENSOR_MAP_SWIZZLE_NONE = 0,
+  CU_TENSOR_MAP_SWIZZLE_32B = 1,
+  CU_TENSOR_MAP_SWIZZLE_64B = 2,
+  CU_TENSOR_MAP_SWIZZLE_128B = 3,
+};
+
+enum CUtensorMapL2promotion : int {
+  CU_TENSOR_MAP_L2_PROMOTION_NONE = 0,
+  CU_TENSOR_MAP_L2_PROMOTION_L2_64B = 1,
+  CU_TENSOR_MAP_L2_PROMOTION_L2_128B = 2,
+  CU_TENSOR_MAP_L2_PROMOTION_L2_256B = 3,
+};
+
+enum CUtensorMapFloatOOBfill : int {
+  CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE = 0,
+};
+
+enum CUlaunchAttributeID : int {
+  CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION = 4,
+};
+
 using CUdevice = int;
 using CUdeviceptr = unsigned long long;
 using CUcontext = struct CUctx_st *;
@@ -118,6 +152,29 @@ using CUmodule = struct CUmod_st *;
 using CUfunction = struct CUfunc_st *;
 using CUstream = struct CUstream_st *;
 using CUevent = struct CUevent_st *;
+
+struct CUtensorMap {
+  alignas(128) uint64_t opaque[16];
+};
+
+struct CUlaunchAttribute {
+  CUlaunchAttributeID id;
+  alignas(8) union {
+    char pad[64];
+    struct {
+      unsigned x, y, z;
+    } clusterDim;
+  } value;
+};
+
+struct CUlaunchConfig {
+  unsigned gridDimX, gridDimY, gridDimZ;
+  unsigned blockDimX, blockDimY, blockDimZ;
+  unsigned sharedMemBytes;
+  CUstream hStream;
+  CUlaunchAttribute *attrs;
+  unsigned numAttrs;
+};
 
 /// X(member of Driver, symbol in libcuda, parameter types)
 #define KERNELC_CUDA_FUNCTIONS(X)                                              \
@@ -195,11 +252,22 @@ using CUevent = struct CUevent_st *;
   X(eventSynchronize, cuEventSynchronize, (CUevent))                           \
   X(eventElapsedTime, cuEventElapsedTime, (float *, CUevent, CUevent))
 
+/// The same for those that drivers before CUDA 12.0 lack.
+#define KERNELC_CUDA_HOPPER_FUNCTIONS(X)                                       \
+  X(tensorMapEncodeTiled, cuTensorMapEncodeTiled,                              \
+    (CUtensorMap *, CUtensorMapDataType, uint32_t, void *, const uint64_t *,   \
+     const uint64_t *, const uint32_t *, const uint32_t *,                     \
+     CUtensorMapInterleave, CUtensorMapSwizzle, CUtensorMapL2promotion,        \
+     CUtensorMapFloatOOBfill))                                                 \
+  X(maxActiveClusters, cuOccupancyMaxActiveClusters,                           \
+    (int *, CUfunction, const CUlaunchConfig *))
+
 /// The entry points, to be filled by symbol from libcuda or the simulator.
 struct Driver {
 #define KERNELC_MEMBER(member, symbol, parameters)                             \
   CUresult(*member) parameters = nullptr;
   KERNELC_CUDA_FUNCTIONS(KERNELC_MEMBER)
+  KERNELC_CUDA_HOPPER_FUNCTIONS(KERNELC_MEMBER)
 #undef KERNELC_MEMBER
 };
 
