@@ -42,6 +42,7 @@ namespace kernelc::cuda {
   X(CUDA_ERROR_LAUNCH_FAILED, 719, "a kernel failed")                          \
   X(CUDA_ERROR_NOT_SUPPORTED, 801, "the operation is not supported")           \
   X(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803, "the driver's parts disagree")     \
+  X(CUDA_ERROR_INVALID_CLUSTER_SIZE, 912, "the cluster's size is wrong")       \
   X(CUDA_ERROR_UNKNOWN, 999, "an unknown error")
 
 enum CUresult : int {
@@ -116,7 +117,13 @@ enum CUtensorMapDataType : int {
   CU_TENSOR_MAP_DATA_TYPE_UINT8 = 0,
   CU_TENSOR_MAP_DATA_TYPE_UINT16 = 1,
   CU_TENSOR_MAP_DATA_TYPE_UINT32 = 2,
+  CU_TENSOR_MAP_DATA_TYPE_INT32 = 3,
   CU_TENSOR_MAP_DATA_TYPE_UINT64 = 4,
+  CU_TENSOR_MAP_DATA_TYPE_INT64 = 5,
+  CU_TENSOR_MAP_DATA_TYPE_FLOAT16 = 6,
+  CU_TENSOR_MAP_DATA_TYPE_FLOAT32 = 7,
+  CU_TENSOR_MAP_DATA_TYPE_FLOAT64 = 8,
+  CU_TENSOR_MAP_DATA_TYPE_BFLOAT16 = 9,
 };
 
 enum CUtensorMapInterleave : int {
@@ -139,6 +146,7 @@ enum CUtensorMapL2promotion : int {
 
 enum CUtensorMapFloatOOBfill : int {
   CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE = 0,
+  CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA = 1,
 };
 
 enum CUlaunchAttributeID : int {

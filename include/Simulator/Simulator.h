@@ -34,13 +34,30 @@ struct Chip {
   static Chip sm90a() { return {"Simulated sm_90a", 90, 132, 228 << 10}; }
 };
 
+/// Reports that are not made, so that code which takes these liberties with the
+/// PTX manual can calibrate the simulator. kernelc's own code needs none.
+struct Waivers {
+  /// No proxy fence between a `cp.async` and a `wgmma` that reads its data.
+  bool unfencedCopy = false;
+  /// No fence between `mbarrier.init` and a tensor copy that signals it.
+  bool unfencedInit = false;
+  /// A `wgmma`'s registers are touched after its `wgmma.fence`.
+  bool unfencedRegisters = false;
+  /// An mbarrier's memory is used again without `mbarrier.inval`.
+  bool missingInval = false;
+  /// A wait for a parity other than 0 or 1. Its low bit counts.
+  bool wideParity = false;
+};
+
 struct Configuration {
   /// The devices, by ordinal.
   std::vector<Chip> chips = {Chip::sm80(), Chip::sm90a()};
-  /// As cuDriverGetVersion gives it. It limits the PTX version.
+  /// As cuDriverGetVersion gives it. It limits the PTX version, and the
+  /// functions that `findSymbol` finds.
   int driverVersion = 13000;
   /// A launch that runs more warp instructions than this is stopped.
   uint64_t instructionLimit = uint64_t(1) << 32;
+  Waivers waivers = {};
 };
 
 /// Starts afresh, as before cuInit. All handles and allocations are lost.
@@ -67,6 +84,9 @@ struct Report {
     IllegalOperand,
     Trap,
     Timeout,
+    MissingFence,
+    WrongPhase,
+    EarlyExit,
   };
   Kind kind;
   std::string message;

@@ -18,4 +18,5 @@ using namespace kernelc::cuda;
   extern "C" CUresult symbol parameters __attribute__((ifunc("find"            \
                                                              "_" #symbol)));
 KERNELC_CUDA_FUNCTIONS(KERNELC_EXPORT)
+KERNELC_CUDA_HOPPER_FUNCTIONS(KERNELC_EXPORT)
 // NOLINTEND(bugprone-macro-parentheses)

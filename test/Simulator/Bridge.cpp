@@ -13,8 +13,9 @@ void simSetSeed(uint64_t seed) { setSeed(seed); }
 /// A chip is its capability, and differs from an sm_80 only in what is given.
 void simConfigure(const unsigned *capabilities, size_t numChips,
                   unsigned multiprocessors, uint64_t memoryBytes,
-                  int driverVersion, uint64_t instructionLimit) {
-  Configuration configuration{{}, driverVersion, instructionLimit};
+                  int driverVersion, uint64_t instructionLimit,
+                  const Waivers *waivers) {
+  Configuration configuration{{}, driverVersion, instructionLimit, *waivers};
   for (size_t i = 0; i < numChips; ++i) {
     Chip &chip = configuration.chips.emplace_back(
         capabilities[i] == 90 ? Chip::sm90a() : Chip::sm80());

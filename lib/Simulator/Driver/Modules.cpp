@@ -239,6 +239,45 @@ static bool fits(Dim3 size, Dim3 limit) {
          size.z <= limit.z;
 }
 
+/// Larger ones need an attribute that is not offered.
+static bool isPortable(Dim3 cluster) {
+  return fits(cluster, {8, 8, 8}) && cluster.volume() <= 8;
+}
+
+static bool divides(Dim3 cluster, Dim3 grid) {
+  return !(grid.x % cluster.x || grid.y % cluster.y || grid.z % cluster.z);
+}
+
+/// A real chip may hold fewer, as a cluster must fit in one group of its
+/// multiprocessors.
+CUresult api::maxActiveClusters(int *count, CUfunction handle,
+                                const CUlaunchConfig *config) {
+  std::shared_ptr<Kernel> kernel;
+  KERNELC_TRY(state().kernels.get(handle, kernel));
+  if (!config || (config->numAttrs && !config->attrs))
+    return CUDA_ERROR_INVALID_VALUE;
+  std::optional<Dim3> cluster = kernel->function->requiredCluster;
+  for (unsigned i = 0; i < config->numAttrs; ++i) {
+    if (config->attrs[i].id != CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+      return CUDA_ERROR_NOT_SUPPORTED;
+    auto [x, y, z] = config->attrs[i].value.clusterDim;
+    if (cluster && *cluster != Dim3{x, y, z})
+      return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+    cluster = {x, y, z};
+  }
+  const Chip &chip = kernel->context->chip;
+  Dim3 grid{config->gridDimX, config->gridDimY, config->gridDimZ},
+      block{config->blockDimX, config->blockDimY, config->blockDimZ};
+  if (!fits(grid, maxGridDim) || !fits(block, maxBlockDim))
+    return CUDA_ERROR_INVALID_VALUE;
+  if (chip.capability < 90 || !cluster || !isPortable(*cluster) ||
+      !divides(*cluster, grid))
+    return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+  return give(count, chip.multiprocessors / cluster->volume() *
+                         blocksPerMultiprocessor(*kernel, block.volume(),
+                                                 config->sharedMemBytes));
+}
+
 /// From pointers to each argument, or else from one buffer named in `extra`.
 static CUresult packParameters(const Function &function, void **arguments,
                                void **extra, std::vector<std::byte> &buffer) {
@@ -320,6 +359,10 @@ CUresult api::launchKernel(CUfunction handle, unsigned gridX, unsigned gridY,
       blocksPerMultiprocessor(*kernel, block.volume(), sharedBytes);
   if (!occupancy)
     return CUDA_ERROR_INVALID_VALUE;
+  Dim3 cluster = function.requiredCluster.value_or(Dim3());
+  if ((function.needsCluster && !function.requiredCluster) ||
+      !isPortable(cluster) || !divides(cluster, grid))
+    return CUDA_ERROR_INVALID_CLUSTER_SIZE;
 
   LaunchRequest request{module.program,
                         function,
@@ -333,11 +376,13 @@ CUresult api::launchKernel(CUfunction handle, unsigned gridX, unsigned gridY,
   KERNELC_TRY(packParameters(function, arguments, extra, request.parameters));
   for (size_t i = 0; i < module.addresses.size(); ++i)
     if (module.program.variables[i].space == Space::Shared)
-      request.variableAddresses[i] = sharedBase + kernel->layout.offsets[i];
+      request.variableAddresses[i] = kernel->layout.offsets[i];
   request.maxResidentBlocks =
       occupancy * std::max(context->chip.multiprocessors, 1u);
   request.seed = state().seed;
   request.instructionLimit = state().configuration.instructionLimit;
+  request.clusterDim = cluster;
+  request.waivers = state().configuration.waivers;
   enqueue(stream, [context, request = std::move(request)] {
     execute(*context, request);
   });

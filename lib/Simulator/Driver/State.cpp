@@ -56,6 +56,10 @@ void *findSymbol(std::string_view name) {
     return reinterpret_cast<void *>(                                           \
         &Entry<api::member>::call<needsInit(#symbol)>);
   KERNELC_CUDA_FUNCTIONS(KERNELC_FIND)
+  std::lock_guard lock(stateMutex);
+  if (state().configuration.driverVersion < 12000)
+    return nullptr;
+  KERNELC_CUDA_HOPPER_FUNCTIONS(KERNELC_FIND)
 #undef KERNELC_FIND
   return nullptr;
 }

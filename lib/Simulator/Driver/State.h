@@ -162,6 +162,7 @@ CUresult give(T *result, std::type_identity_t<T> value) {
 #define KERNELC_DECLARE(member, symbol, parameters) CUresult member parameters;
 namespace api {
 KERNELC_CUDA_FUNCTIONS(KERNELC_DECLARE)
+KERNELC_CUDA_HOPPER_FUNCTIONS(KERNELC_DECLARE)
 } // namespace api
 #undef KERNELC_DECLARE
 

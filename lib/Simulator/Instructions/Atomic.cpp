@@ -1,4 +1,4 @@
-//===- Atomic.cpp - atom, red and fences ----------------------------------===//
+//===- Atomic.cpp - atom and red ------------------------------------------===//
 
 #include "Simulator/Instructions/Families.h"
 #include "Simulator/Instructions/Floats.h"
@@ -150,26 +150,10 @@ bool decodeUpdate(Decoder &d) {
   return d.use(InstructionClass::Atomic, runAtomic, op);
 }
 
-void runFence(Warp &warp, const Instruction &instruction) {
-  for (unsigned lane : Lanes{warp.active})
-    fence(warp, lane, instruction.details<Semantics>());
-}
-
 } // namespace
 
 bool decodeAtomic(Decoder &d) {
-  if (d.name == "atom" || d.name == "red")
-    return decodeUpdate(d);
-  if (d.name != "fence" && d.name != "membar")
-    return false;
-  int kind = d.name == "fence"
-                 ? d.takeOneOf({"acquire", "release", "acq_rel", "sc"})
-                 : -1;
-  bool isBlock =
-      d.requireOneOf({"cta", d.name == "fence" ? "gpu" : "gl", "sys"}) == 0;
-  return d.use(InstructionClass::Synchronization, runFence,
-               Semantics{true, kind != 1, kind != 0,
-                         isBlock ? Scope::Block : Scope::Device});
+  return (d.name == "atom" || d.name == "red") && decodeUpdate(d);
 }
 
 } // namespace kernelc::sim

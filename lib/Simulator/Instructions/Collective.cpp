@@ -1,4 +1,4 @@
-//===- Collective.cpp - shfl, vote, match and redux -----------------------===//
+//===- Collective.cpp - shfl, vote, match, redux and elect ----------------===//
 
 #include "Simulator/Instructions/Families.h"
 #include "Simulator/Machine/Memory.h"
@@ -116,6 +116,13 @@ void runReduce(Warp &warp, const Instruction &instruction) {
   });
 }
 
+void runElect(Warp &warp, const Instruction &) {
+  setByGroup(warp, 0, firstLane);
+  uint64_t isElected[warpSize] = {};
+  forEachGroup(warp, [&](LaneMask group) { isElected[firstLane(group)] = 1; });
+  warp.scatter(1, isElected);
+}
+
 void runActiveMask(Warp &warp, const Instruction &instruction) {
   mapLanes<uint32_t>(warp, instruction, [&] { return warp.active; });
 }
@@ -157,6 +164,14 @@ bool decodeCollective(Decoder &d) {
                                                        : Type::B32);
     d.operands(type, 1);
     return finish(runReduce, Reduction{operation, type});
+  }
+  if (d.name == "elect") {
+    d.requireTarget(90);
+    d.result(Type::B32);
+    if (!d.secondResult(Type::Pred))
+      return d.fail("has two results");
+    readMemberMask(d);
+    return d.use(InstructionClass::Collective, runElect);
   }
   if (d.name != "activemask")
     return false;

@@ -17,15 +17,22 @@ bool decodeAsyncCopy(Decoder &d);
 bool decodeAtomic(Decoder &d);
 bool decodeBarrier(Decoder &d);
 bool decodeBits(Decoder &d);
+bool decodeCluster(Decoder &d);
 bool decodeCollective(Decoder &d);
 bool decodeCompare(Decoder &d);
 bool decodeControl(Decoder &d);
 bool decodeConvert(Decoder &d);
+bool decodeFence(Decoder &d);
 bool decodeFloat(Decoder &d);
 bool decodeInteger(Decoder &d);
 bool decodeLoadStore(Decoder &d);
+bool decodeMbarrier(Decoder &d);
 bool decodeMma(Decoder &d);
 bool decodeMove(Decoder &d);
+bool decodeRegisterCount(Decoder &d);
+bool decodeTensorCopy(Decoder &d);
+bool decodeTensorMap(Decoder &d);
+bool decodeWgmma(Decoder &d);
 bool decodeWmma(Decoder &d);
 
 // Lane loops run over the whole warp, whatever is active, so that they

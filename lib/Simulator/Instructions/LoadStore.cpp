@@ -170,7 +170,8 @@ bool decodeLoadStore(Decoder &d) {
 
   // There are no caches, so these do nothing.
   if (d.name == "prefetch") {
-    d.requireOneOf({"L1", "L2", "L2::evict_last", "L2::evict_normal"});
+    d.requireOneOf(
+        {"L1", "L2", "L2::evict_last", "L2::evict_normal", "tensormap"});
     d.address(d.takeSpace());
   } else if (d.name == "createpolicy") {
     d.require("fractional");

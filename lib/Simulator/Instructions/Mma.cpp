@@ -1,4 +1,4 @@
-//===- Mma.cpp - mma, ldmatrix and movmatrix ------------------------------===//
+//===- Mma.cpp - mma, ldmatrix, stmatrix and movmatrix --------------------===//
 //
 // In all of these a register holds a tile of 8 rows: lane l has row l / 4, and
 // the (l % 4)th quarter of it. The rows of a tile of B are columns of B.
@@ -163,25 +163,50 @@ void writeTile(Warp &warp, Operand result, const Tile &tile, bool transposes) {
   warp.write(result, transposed);
 }
 
-struct TileLoad {
+struct TileTransfer {
   Address address;
   uint8_t count = 1;
   bool transposes = false;
 };
 
 /// Lane l gives the address of row l % 8 of tile l / 8.
-void runLoadTiles(Warp &warp, const Instruction &instruction) {
-  if (!checkWholeWarp(warp))
-    return;
-  auto op = instruction.details<TileLoad>();
-  Access access(warp, op.address.space, sizeof(Tile) / 8, Stamp::ByWarp);
+bool locateRows(Access &access, const TileTransfer &op, Operand base) {
+  if (!checkWholeWarp(access.warp))
+    return false;
   access.lanes = allLanes >> (warpSize - 8 * op.count);
-  access.setAddresses(instruction.operands[op.count], op.address.offset);
+  access.setAddresses(base, op.address.offset);
   if (!access.locate())
+    return false;
+  LaneMask stray = access.lanes & ~access.shared;
+  if (stray)
+    access.warp.fail(Report::Kind::IllegalOperand, firstLane(stray),
+                     "ldmatrix and stmatrix need shared memory");
+  return !stray;
+}
+
+void runStoreTiles(Warp &warp, const Instruction &instruction) {
+  auto op = instruction.details<TileTransfer>();
+  Access access(warp, op.address.space, sizeof(Tile) / 8,
+                Stamp::ByWarp | Stamp::Writes);
+  if (!locateRows(access, op, instruction.operands[0]))
     return;
-  if (LaneMask stray = access.lanes & ~access.shared)
-    return warp.fail(Report::Kind::IllegalOperand, firstLane(stray),
-                     "ldmatrix needs shared memory");
+  access.count(false, true);
+  Access::Data rows;
+  for (unsigned i = 0; i < op.count; ++i) {
+    const Tile &tile = *warp.values<Tile>(instruction.operands[1 + i]);
+    for (unsigned row = 0; row < 8; ++row)
+      for (unsigned column = 0; column < 8; ++column)
+        reinterpret_cast<uint16_t *>(rows[8 * i + row])[column] =
+            op.transposes ? tile[column][row] : tile[row][column];
+  }
+  access.store(rows);
+}
+
+void runLoadTiles(Warp &warp, const Instruction &instruction) {
+  auto op = instruction.details<TileTransfer>();
+  Access access(warp, op.address.space, sizeof(Tile) / 8, Stamp::ByWarp);
+  if (!locateRows(access, op, instruction.operands[op.count]))
+    return;
   access.count(true, false);
   access.check();
   for (unsigned i = 0; i < op.count; ++i) {
@@ -203,9 +228,10 @@ void runTranspose(Warp &warp, const Instruction &instruction) {
 bool decodeMma(Decoder &d) {
   if (d.name == "mma")
     return decodeMultiply(d);
-  if (d.name != "ldmatrix" && d.name != "movmatrix")
+  bool isStore = d.name == "stmatrix";
+  if (!isStore && d.name != "ldmatrix" && d.name != "movmatrix")
     return false;
-  d.requireTarget(75);
+  d.requireTarget(isStore ? 90 : 75);
   requireWholeWarp(d);
   d.require("m8n8");
   d.takeType(Type::B16);
@@ -214,13 +240,17 @@ bool decodeMma(Decoder &d) {
     d.operands(Type::B32, 1);
     return d.use(InstructionClass::Collective, runTranspose);
   }
-  TileLoad op{
+  TileTransfer op{
       {}, uint8_t(1 << d.requireOneOf({"x1", "x2", "x4"})), d.take("trans")};
-  d.results(Type::B32, op.count);
+  if (!isStore)
+    d.results(Type::B32, op.count);
   op.address =
       d.address(d.takeOneOf({"shared", "shared::cta"}) < 0 ? Space::Generic
                                                            : Space::Shared);
-  return d.use(InstructionClass::Memory, runLoadTiles, op);
+  if (isStore)
+    d.sources(Type::B32, op.count);
+  return d.use(InstructionClass::Memory, isStore ? runStoreTiles : runLoadTiles,
+               op);
 }
 
 } // namespace kernelc::sim

@@ -40,6 +40,25 @@ void runUnpack(Warp &warp, const Instruction &instruction) {
   }
 }
 
+/// No time passes here. A clock only counts how often its warp has read it, so
+/// a time limit on a wait is never reached.
+struct Clock : Extension {
+  uint64_t ticks = 0;
+};
+
+void runClock(Warp &warp, const Instruction &instruction) {
+  uint64_t lanes[warpSize];
+  std::fill_n(lanes, warpSize, ++warp.extensions.get<Clock>().ticks);
+  warp.writeWide(instruction.operands[0], lanes);
+}
+
+bool takeClock(Decoder &d, Type type) {
+  auto take = [&](std::string_view name) { return d.lexer.accept(name); };
+  return d.hasOperand() &&
+         (bytesOf(type) == 8 ? take("%clock64") || take("%globaltimer")
+                             : take("%clock") || take("%globaltimer_lo"));
+}
+
 bool decodeMov(Decoder &d) {
   Type type = d.takeType(valueTypes | Type::Pred);
   bool wide = bytesOf(type) == 8;
@@ -57,6 +76,8 @@ bool decodeMov(Decoder &d) {
                  bitsOf(partOf(count)));
   }
   d.results(type, 1);
+  if (takeClock(d, type))
+    return d.use(InstructionClass::Move, runClock);
   if (unsigned count = d.peekVectorLength(); count > 1) {
     d.sources(partOf(count), count);
     return d.use(InstructionClass::Move,
@@ -64,6 +85,7 @@ bool decodeMov(Decoder &d) {
                  bitsOf(partOf(count)));
   }
   d.sources(type, 1);
+  d.instruction.isPlainMove = true;
   return d.use(InstructionClass::Move, runMove);
 }
 

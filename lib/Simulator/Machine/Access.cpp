@@ -48,7 +48,7 @@ std::byte *Access::locateLane(unsigned lane, Space space,
   switch (space) {
   case Space::Shared:
     shared |= 1u << lane;
-    return within(warp.block.shared.data(), sharedBase,
+    return within(warp.block.shared.data(), warp.block.sharedStart,
                   warp.block.shared.size());
   case Space::Param:
     return flags & Stamp::Writes
@@ -101,7 +101,7 @@ bool Access::locate() {
   const Allocation *allocation = nullptr;
   std::vector<std::byte> &memory = warp.block.shared;
   if (space == Space::Shared &&
-      locateWithin(memory.data(), sharedBase, memory.size())) {
+      locateWithin(memory.data(), warp.block.sharedStart, memory.size())) {
     shared = lanes;
     return true;
   }
@@ -140,7 +140,7 @@ void Access::failOutOfBounds(unsigned lane, Space space) {
                " of " + std::to_string(length) + " bytes of " + what;
   };
   if (space == Space::Shared) {
-    place(sharedBase, warp.block.shared.size(), "shared memory");
+    place(warp.block.sharedStart, warp.block.shared.size(), "shared memory");
   } else if (space == Space::Param) {
     place(0, warp.launch.parameters.size(), "read-only parameters");
   } else if (space == Space::Local) {
@@ -182,32 +182,26 @@ void Access::countBankConflicts() {
 void Access::count(bool reads, bool writes) {
   if (shared)
     countBankConflicts();
-  constexpr unsigned sectorBytes = 32;
   uint64_t sectors[warpSize], highest = 0;
   unsigned numSectors = 0;
   for (unsigned lane : Lanes{global}) {
-    uint64_t sector = addresses[lane] / sectorBytes;
+    uint64_t sector = addresses[lane] / Shadow::sectorBytes;
     if (sector > highest ||
         (sector < highest && std::find(sectors, sectors + numSectors, sector) ==
                                  sectors + numSectors))
       sectors[numSectors++] = sector;
     highest = std::max(highest, sector);
   }
-  auto add = [&](uint64_t &total, uint64_t &distinct, unsigned direction) {
+  auto add = [&](uint64_t &total, uint64_t &distinct, bool isWrite) {
     total += numSectors;
-    for (unsigned i = 0; i < numSectors; ++i) {
-      uint8_t &seen = warp.launch.shadow.pageAt(sectors[i] * sectorBytes)
-                          .sectors[direction];
-      unsigned bit = 1 << sectors[i] % (Shadow::pageBytes / sectorBytes);
-      distinct += !(seen & bit);
-      seen |= bit;
-    }
+    for (unsigned i = 0; i < numSectors; ++i)
+      distinct += warp.launch.shadow.markSector(sectors[i], isWrite);
   };
   Counters &counters = warp.launch.counters;
   if (reads)
-    add(counters.sectorsRead, counters.distinctSectorsRead, 0);
+    add(counters.sectorsRead, counters.distinctSectorsRead, false);
   if (writes)
-    add(counters.sectorsWritten, counters.distinctSectorsWritten, 1);
+    add(counters.sectorsWritten, counters.distinctSectorsWritten, true);
 }
 
 } // namespace kernelc::sim

@@ -58,6 +58,7 @@ private:
   bool locateWithin(std::byte *start, uint64_t base, uint64_t length);
   void failOutOfBounds(unsigned lane, Space space);
   void countBankConflicts();
+  void checkAsyncReads();
   void storeAt(const Data &data, uint32_t time);
   /// Such as `4-byte store to shared address 0x400`.
   std::string describe(unsigned lane, Space space) const;
@@ -65,6 +66,10 @@ private:
   Space space;
   unsigned bytes, flags;
 };
+
+/// Reports that `access`, as described, does not follow another.
+void failToFollow(Warp &warp, unsigned lane, std::string access,
+                  const Stamp &other, const char *relation = nullptr);
 
 } // namespace kernelc::sim
 

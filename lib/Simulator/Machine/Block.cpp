@@ -4,11 +4,18 @@
 
 namespace kernelc::sim {
 
-Block::Block(Launch &launch, uint32_t firstThread)
-    : launch(launch), firstThread(firstThread),
+Block::Block(Cluster &cluster, uint32_t firstThread, unsigned rank)
+    : launch(cluster.launch), cluster(cluster), firstThread(firstThread),
+      rank(rank), sharedStart(rank * sharedBytesPerRank + sharedBase),
+      variableRows(launch.variableAddresses.size() * rowsPerAddress),
       numLiveWarps(launch.threadsPerBlock / warpSize),
       shared(launch.staticSharedBytes + launch.dynamicSharedBytes) {
   fillWithPoison(shared.data(), shared.size());
+  for (size_t i = 0; i < launch.variableAddresses.size(); ++i) {
+    bool isShared = launch.program.variables[i].space == Space::Shared;
+    setAddressRows(&variableRows[i * rowsPerAddress],
+                   launch.variableAddresses[i] + (isShared ? sharedStart : 0));
+  }
   warps.reserve(numLiveWarps);
   for (unsigned index = 0; index < numLiveWarps; ++index)
     warps.emplace_back(*this, index);
@@ -46,11 +53,28 @@ void Block::arrive(Warp &warp, const Arrival &arrival) {
   completeIfFull(barrier);
 }
 
-void Block::retire() {
+void Block::retire(Warp &warp) {
   --numLiveWarps;
   launch.madeProgress = true;
   for (Barrier &barrier : barriers)
     completeIfFull(barrier);
+  cluster.retire(warp);
+  if (numLiveWarps)
+    return;
+  for (const auto &[address, mbarrier] : mbarriers)
+    mbarrier.checkExit(warp);
+  extensions.checkExit(warp);
+  for (const Warp &other : warps)
+    other.extensions.checkExit(warp);
+}
+
+bool Block::knows(uint32_t thread, uint32_t time) const {
+  for (const Warp &warp : warps)
+    for (unsigned lane = 0; lane < (warp.threads.empty() ? 1 : warpSize);
+         ++lane)
+      if (isInView(warp, lane, thread, time))
+        return true;
+  return false;
 }
 
 void Block::completeIfFull(Barrier &barrier) {

@@ -69,32 +69,38 @@ public:
       : launch(launch), randomState(launch.seed) {}
 
   void run() {
-    chooseBlockOrder();
+    chooseClusterOrder();
     uint64_t firstInstruction = launch.counters.totalInstructions();
     for (uint64_t round = 1; !launch.report; ++round) {
-      std::erase_if(blocks,
-                    [](const auto &block) { return !block->numLiveWarps; });
-      while (blocks.size() < 2 && admitBlock()) {
+      std::erase_if(clusters,
+                    [](const auto &cluster) { return !cluster->numLiveWarps; });
+      while (clusters.size() * clusterSize < 2 && admitCluster()) {
       }
-      if (blocks.empty() || !findRunnableWarps())
+      if (clusters.empty() || !findRunnableWarps())
         return;
 
       bool allSpin = true;
       for (Warp *warp : runnable) {
         warp->takeTurn(1 + random() % 8);
-        allSpin &= warp->isSpinning || warp->isBlocked;
+        allSpin &= warp->isSpinning || warp->isBlocked || warp->isAsleep;
       }
       bool anySpins =
           std::any_of(runnable.begin(), runnable.end(),
                       [](const Warp *warp) { return warp->isSpinning; });
       // A spin may well write memory, so time alone lets blocks in too.
-      if ((allSpin && anySpins && !launch.madeProgress) || round % 4096 == 0)
-        admitBlock();
+      if ((allSpin && anySpins && !launch.madeProgress) || round % 4096 == 0) {
+        admitCluster();
+        for (const auto &cluster : clusters)
+          cluster->wakeAll();
+      }
 
-      if (std::exchange(launch.madeProgress, false))
+      if (std::exchange(launch.madeProgress, false)) {
         cycles.reset();
-      else if (cycles.isCycling(runnable) && !admitBlock())
+        for (const auto &cluster : clusters)
+          cluster->numStalls = 0;
+      } else if (cycles.isCycling(runnable) && !admitCluster()) {
         failInCycle();
+      }
       if (launch.counters.totalInstructions() - firstInstruction >
           launch.instructionLimit)
         fail(*runnable.front(), Report::Kind::Timeout,
@@ -106,37 +112,46 @@ public:
 private:
   uint64_t random() { return mix(randomState += 0x9e3779b97f4a7c15); }
 
-  void chooseBlockOrder() {
-    uint64_t size = launch.gridDim.volume();
-    launch.blockOffset = random() % size;
+  void chooseClusterOrder() {
+    uint64_t size = launch.numClusters();
+    launch.offset = random() % size;
     // A 32-bit stride cannot overflow.
     do
-      launch.blockStride = random() >> 33;
-    while (std::gcd(launch.blockStride, size) != 1);
+      launch.stride = random() >> 33;
+    while (std::gcd(launch.stride, size) != 1);
   }
 
-  bool admitBlock() {
+  bool admitCluster() {
     if (numStarted == launch.gridDim.volume() ||
-        blocks.size() >= launch.maxResidentBlocks)
+        (!clusters.empty() &&
+         (clusters.size() + 1) * clusterSize > launch.maxResidentBlocks))
       return false;
-    blocks.push_back(
-        std::make_unique<Block>(launch, numStarted++ * launch.threadsPerBlock));
+    clusters.push_back(
+        std::make_unique<Cluster>(launch, numStarted * launch.threadsPerBlock));
+    numStarted += clusterSize;
     cycles.reset();
     return true;
   }
 
-  bool findRunnableWarps() {
-    runnable.clear();
-    for (const auto &block : blocks) {
-      size_t before = runnable.size();
-      for (Warp &warp : block->warps)
+  bool addRunnableWarps(Cluster &cluster) {
+    size_t before = runnable.size();
+    for (Block &block : cluster.blocks)
+      for (Warp &warp : block.warps)
         if (warp.canRun())
           runnable.push_back(&warp);
-      if (runnable.size() == before) {
-        Warp &warp = *std::find_if(block->warps.begin(), block->warps.end(),
-                                   [](const Warp &warp) { return warp.live; });
-        fail(warp, Report::Kind::Deadlock,
-             "every warp of the block waits at a barrier that cannot complete");
+    return runnable.size() > before;
+  }
+
+  bool findRunnableWarps() {
+    runnable.clear();
+    for (const auto &cluster : clusters) {
+      if (addRunnableWarps(*cluster))
+        continue;
+      // A thread may have other things to do when its try_wait fails.
+      if (++cluster->numStalls <= maxStalls)
+        cluster->wakeAll();
+      if (!addRunnableWarps(*cluster)) {
+        cluster->failInDeadlock();
         return false;
       }
     }
@@ -160,21 +175,20 @@ private:
     warp.fail(kind, firstLane(lanes) % warpSize, std::move(message));
   }
 
+  static constexpr unsigned maxStalls = 64;
+
   Launch &launch;
+  const uint64_t clusterSize = launch.clusterDim.volume();
   uint64_t randomState;
   uint64_t numStarted = 0;
-  std::vector<std::unique_ptr<Block>> blocks;
+  std::vector<std::unique_ptr<Cluster>> clusters;
   std::vector<Warp *> runnable;
   CycleDetector cycles;
 };
 
 Launch::Launch(LaunchRequest request, const Memory &memory, Counters &counters)
     : LaunchRequest(std::move(request)), memory(memory), counters(counters),
-      threadsPerBlock(alignUp(blockDim.volume(), warpSize)),
-      variableRows(variableAddresses.size() * rowsPerAddress) {
-  for (size_t i = 0; i < variableAddresses.size(); ++i)
-    setAddressRows(&variableRows[i * rowsPerAddress], variableAddresses[i]);
-}
+      threadsPerBlock(alignUp(blockDim.volume(), warpSize)) {}
 
 void Launch::run() {
   DefaultFloatEnvironment environment;
@@ -187,9 +201,14 @@ static Dim3 unflatten(uint64_t number, Dim3 size) {
 }
 
 Dim3 Launch::blockIndexOf(uint32_t thread) const {
-  return unflatten((thread / threadsPerBlock * blockStride + blockOffset) %
-                       gridDim.volume(),
-                   gridDim);
+  Dim3 size = clusterDim;
+  uint64_t block = thread / threadsPerBlock;
+  Dim3 cluster =
+      unflatten((block / size.volume() * stride + offset) % numClusters(),
+                {gridDim.x / size.x, gridDim.y / size.y, gridDim.z / size.z});
+  Dim3 within = unflatten(block % size.volume(), size);
+  return {cluster.x * size.x + within.x, cluster.y * size.y + within.y,
+          cluster.z * size.z + within.z};
 }
 
 Dim3 Launch::threadIndexOf(uint32_t thread) const {
@@ -218,13 +237,17 @@ std::string Launch::describeInstruction(uint32_t index) const {
 }
 
 std::string Launch::describeThread(uint32_t thread) const {
+  if (isAgent(thread))
+    thread = agentOf(thread).thread;
   return describeIndices(blockIndexOf(thread), threadIndexOf(thread));
 }
 
 std::string Report::toString() const {
   static constexpr const char *titles[] = {
-      "out of bounds", "misaligned",      "race", "missing wait", "divergence",
-      "deadlock",      "illegal operand", "trap", "timeout"};
+      "out of bounds",   "misaligned",  "race",
+      "missing wait",    "divergence",  "deadlock",
+      "illegal operand", "trap",        "timeout",
+      "missing fence",   "wrong phase", "early exit"};
   return titles[unsigned(kind)] + (": " + message) + "\n  in " + kernel +
          " at " + describePlace(ptxLine, source) + ", " +
          describeIndices(block, thread);

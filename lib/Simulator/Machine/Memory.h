@@ -24,6 +24,8 @@ constexpr uint64_t paramWindow = 0xff02 * windowBytes;
 
 /// The first KiB of shared memory belongs to the system.
 constexpr uint32_t sharedBase = 1024;
+/// As on the chip, a shared address holds the rank of its block in the cluster.
+constexpr uint32_t sharedBytesPerRank = 1 << 24;
 
 struct Allocation {
   enum Kind { Device, Host, Variable, Constant };

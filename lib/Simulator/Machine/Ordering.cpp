@@ -11,19 +11,39 @@ static uint64_t warpKey(uint32_t thread) { return thread / warpSize * 4 + 1; }
 static uint64_t blockKey(const Launch &launch, uint32_t thread) {
   return thread / launch.threadsPerBlock * 4 + 2;
 }
-
-bool isInView(const Warp &warp, unsigned lane, uint32_t thread, uint32_t time) {
-  auto covers = [&](const View &view) {
-    return !view.empty() &&
-           (time < view.lookup(blockKey(warp.launch, thread)) ||
-            time < view.lookup(warpKey(thread)) ||
-            time < view.lookup(threadKey(thread)));
-  };
-  return covers(warp.block.knowledge.view) || covers(warp.knowledge.view) ||
-         (!warp.threads.empty() && covers(warp.threads[lane].view));
+static uint64_t agentKey(uint32_t agent) {
+  return uint64_t(agent - firstAgent) * 4 + 3;
 }
 
-static ThreadKnowledge &knowledgeOf(Warp &warp, unsigned lane) {
+View viewOfAgent(uint32_t agent, uint32_t time) {
+  return {agentKey(agent), time + 1};
+}
+
+uint32_t horizonOf(const Launch &launch, const View &view, uint32_t thread,
+                   Layer layer) {
+  if (isAgent(thread))
+    return view.lookup(agentKey(thread), layer);
+  return std::max(view.lookup(blockKey(launch, thread), layer),
+                  view.lookup(warpKey(thread), layer));
+}
+
+bool covers(const Launch &launch, const View &view, uint32_t thread,
+            uint32_t time, Layer layer) {
+  return !view.empty() &&
+         (time < horizonOf(launch, view, thread, layer) ||
+          (!isAgent(thread) && time < view.lookup(threadKey(thread), layer)));
+}
+
+bool isInView(const Warp &warp, unsigned lane, uint32_t thread, uint32_t time,
+              Layer layer) {
+  auto isIn = [&](const View &view) {
+    return covers(warp.launch, view, thread, time, layer);
+  };
+  return isIn(warp.block.knowledge.view) || isIn(warp.knowledge.view) ||
+         (!warp.threads.empty() && isIn(warp.threads[lane].view));
+}
+
+ThreadKnowledge &knowledgeOf(Warp &warp, unsigned lane) {
   warp.threads.resize(warpSize);
   return warp.threads[lane];
 }
@@ -33,18 +53,37 @@ static void poolKnowledge(Warp &warp) {
     warp.knowledge.view.join(std::exchange(thread.view, {}));
 }
 
-/// All that the lane has done and knows.
-static View snapshot(Warp &warp, unsigned lane) {
-  uint32_t thread = warp.firstThread + lane;
-  View view = knowledgeOf(warp, lane).view;
-  view.join(warp.knowledge.view);
+View release(Warp &warp, LaneMask lanes) {
+  uint32_t first = warp.firstThread, now = ++warp.launch.time;
+  bool isWholeWarp = lanes == warp.live && !std::has_single_bit(lanes);
+  View view = warp.knowledge.view;
   view.join(warp.block.knowledge.view);
-  view.join({threadKey(thread), ++warp.launch.time});
-  if (warp.knowledge.time)
-    view.join({warpKey(thread), warp.knowledge.time});
+  for (unsigned lane : Lanes{lanes}) {
+    if (!warp.threads.empty())
+      view.join(warp.threads[lane].view);
+    if (!isWholeWarp)
+      view.join({threadKey(first + lane), now});
+  }
+  if (uint32_t time = isWholeWarp ? now : warp.knowledge.time)
+    view.join({warpKey(first), time});
   if (warp.block.knowledge.time)
-    view.join({blockKey(warp.launch, thread), warp.block.knowledge.time});
+    view.join({blockKey(warp.launch, first), warp.block.knowledge.time});
   return view;
+}
+
+void acquire(Warp &warp, LaneMask lanes, const View &view) {
+  if (lanes == warp.live)
+    return warp.knowledge.view.join(view);
+  for (unsigned lane : Lanes{lanes})
+    knowledgeOf(warp, lane).view.join(view);
+}
+
+/// Lanes that fence together are taken to fence for each other. That hides
+/// little, as an access must be ordered as well as fenced.
+void fenceProxy(Warp &warp, LaneMask lanes, Layer layer) {
+  View fenced;
+  fenced.joinFenced(release(warp, lanes), layer);
+  acquire(warp, lanes, fenced);
 }
 
 void synchronizeLanes(Warp &warp, LaneMask lanes) {
@@ -53,9 +92,7 @@ void synchronizeLanes(Warp &warp, LaneMask lanes) {
     warp.knowledge.time = ++warp.launch.time;
     return;
   }
-  View view;
-  for (unsigned lane : Lanes{lanes})
-    view.join(snapshot(warp, lane));
+  View view = release(warp, lanes);
   for (unsigned lane : Lanes{lanes})
     knowledgeOf(warp, lane).view = view;
 }
@@ -81,7 +118,7 @@ void fence(Warp &warp, unsigned lane, Semantics semantics) {
   for (unsigned scope = 0; semantics.acquires && scope <= widest; ++scope)
     thread.view.join(std::exchange(thread.observed[scope], {}));
   if (semantics.releases)
-    std::fill_n(thread.fenced, widest + 1, snapshot(warp, lane));
+    std::fill_n(thread.fenced, widest + 1, release(warp, 1u << lane));
 }
 
 void observe(Warp &warp, unsigned lane, const ReleaseMap &map, uint64_t address,
@@ -112,7 +149,7 @@ void publish(Warp &warp, unsigned lane, ReleaseMap &map, uint64_t address,
 
   View views[2];
   if (semantics.releases)
-    views[0] = views[1] = snapshot(warp, lane);
+    views[0] = views[1] = release(warp, 1u << lane);
   else if (!warp.threads.empty())
     std::copy_n(warp.threads[lane].fenced, 2, views);
   if (views[unsigned(Scope::Block)].empty())

@@ -7,6 +7,11 @@
 // comparison each, and settle nearly every case. Views carry the rest: what
 // comes through atomics and through barriers of part of a block or a warp.
 //
+// Tensor copies and wgmma are the work of agents, which stand in for threads in
+// stamps and views. An agent has a clock of its own, which counts the phases of
+// an mbarrier or the groups of a thread or a warp, and only a wait puts that
+// into a view. So the work is done at once, but no program can tell.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef KERNELC_SIMULATOR_MACHINE_ORDERING_H
@@ -21,6 +26,7 @@ namespace kernelc::sim {
 
 using LaneMask = uint32_t;
 struct Block;
+class Launch;
 
 enum class Scope : uint8_t { Block, Device };
 
@@ -45,6 +51,8 @@ struct ThreadKnowledge {
   View fenced[2];
   /// By Scope: what strong reads have seen, and a fence will acquire.
   View observed[2];
+  /// The mbarriers that it has initialised.
+  View initialized;
 };
 
 /// What has been released at one address.
@@ -56,8 +64,36 @@ struct Releases {
 };
 using ReleaseMap = std::unordered_map<uint64_t, Releases>;
 
-/// Whether the lane's views cover what `thread` did at `time`.
-bool isInView(const Warp &warp, unsigned lane, uint32_t thread, uint32_t time);
+/// Agents are numbered above all threads.
+constexpr uint32_t firstAgent = uint32_t(1) << 31;
+constexpr bool isAgent(uint32_t thread) { return thread >= firstAgent; }
+
+struct Agent {
+  enum Kind : uint8_t { Mbarrier, TensorStores, Wgmma } kind;
+  /// For reports: the thread that set it up.
+  uint32_t thread;
+};
+
+/// The view that covers an agent's work up to and including `time`.
+View viewOfAgent(uint32_t agent, uint32_t time);
+
+/// The time before which the view covers all that the agent, or the whole warp
+/// of the thread, did.
+uint32_t horizonOf(const Launch &launch, const View &view, uint32_t thread,
+                   Layer layer = Layer::Ordered);
+/// Whether the view covers what `thread` did at `time`.
+bool covers(const Launch &launch, const View &view, uint32_t thread,
+            uint32_t time, Layer layer = Layer::Ordered);
+/// Whether the lane's views do.
+bool isInView(const Warp &warp, unsigned lane, uint32_t thread, uint32_t time,
+              Layer layer = Layer::Ordered);
+
+/// All that these lanes have done and know.
+View release(Warp &warp, LaneMask lanes);
+void acquire(Warp &warp, LaneMask lanes, const View &view);
+/// Lets the async proxy see what these lanes have written or know of.
+void fenceProxy(Warp &warp, LaneMask lanes, Layer layer);
+ThreadKnowledge &knowledgeOf(Warp &warp, unsigned lane);
 
 void synchronizeLanes(Warp &warp, LaneMask lanes);
 void synchronizeBlock(Block &block);

@@ -21,8 +21,11 @@ void Warp::takeTurn(unsigned iterations) {
   while (iterationsLeft && canRun() && !launch.report) {
     if (holdMeeting())
       continue;
-    if (!choosePath())
-      return failToMeet();
+    if (!choosePath()) {
+      if (!isAsleep)
+        failToMeet();
+      return;
+    }
     runPath();
     park(std::exchange(current, {}));
   }
@@ -33,7 +36,7 @@ void Warp::park(Path path) {
     return;
   for (Path &other : parked)
     if (other.pc == path.pc && other.frame == path.frame &&
-        other.isWaiting == path.isWaiting) {
+        other.isWaiting == path.isWaiting && other.isAsleep == path.isAsleep) {
       other.lanes |= path.lanes;
       other.hasYielded &= path.hasYielded;
       return;
@@ -46,8 +49,8 @@ bool Warp::choosePath() {
     return launch.program.code[path.pc].rank;
   };
   auto order = [&](const Path &path) {
-    return std::tuple(path.isWaiting, path.hasYielded, ~path.frame->depth,
-                      rankOf(path));
+    return std::tuple(path.isWaiting, path.isAsleep, path.hasYielded,
+                      ~path.frame->depth, rankOf(path));
   };
   auto findBest = [&] {
     return std::min_element(
@@ -55,7 +58,8 @@ bool Warp::choosePath() {
         [&](const Path &a, const Path &b) { return order(a) < order(b); });
   };
   auto best = findBest();
-  if (best->isWaiting)
+  isAsleep = best->isAsleep;
+  if (best->isWaiting || isAsleep)
     return false;
   if (best->hasYielded) {
     for (Path &path : parked)
@@ -67,9 +71,16 @@ bool Warp::choosePath() {
 
   rivalRank = UINT32_MAX;
   for (const Path &path : parked)
-    if (!path.isWaiting && !path.hasYielded && path.frame == current.frame)
+    if (!path.isWaiting && !path.isAsleep && !path.hasYielded &&
+        path.frame == current.frame)
       rivalRank = std::min(rivalRank, rankOf(path));
   return true;
+}
+
+inline void Warp::execute() {
+  if (RegisterWatch *watch = frame().watch.get())
+    watch->check(*this, *instruction);
+  instruction->run(*this, *instruction);
 }
 
 void Warp::runPath() {
@@ -85,7 +96,7 @@ void Warp::runPath() {
       return;
     ++counts[unsigned(next.category)];
     if (active)
-      next.run(*this, next);
+      execute();
   } while (!isInterrupted && code[current.pc].rank < rivalRank);
 }
 
@@ -122,6 +133,23 @@ void Warp::noteStrongAccess(bool changedMemory) {
   if (changedMemory)
     for (Path &path : parked)
       isInterrupted |= std::exchange(path.hasYielded, false);
+}
+
+void Warp::sleep(LaneMask lanes) {
+  current.lanes &= ~lanes;
+  park({.pc = current.pc,
+        .lanes = lanes,
+        .frame = current.frame,
+        .isAsleep = true});
+  isInterrupted = true;
+}
+
+void Warp::wake() {
+  isAsleep = false;
+  for (Path &path : std::exchange(parked, {})) {
+    path.isAsleep = false;
+    park(std::move(path));
+  }
 }
 
 void Warp::moveActiveLanes(uint32_t pc, std::shared_ptr<Frame> frame) {
@@ -177,7 +205,7 @@ void Warp::exit() {
   current.lanes &= ~active;
   isInterrupted = true;
   if (!live)
-    block.retire();
+    block.retire(*this);
 }
 
 //===----------------------------------------------------------------------===//
@@ -258,7 +286,7 @@ bool Warp::holdMeeting() {
     }
     enter(frame());
     ++launch.counters.instructions[unsigned(instruction->category)];
-    instruction->run(*this, *instruction);
+    execute();
     return true;
   }
   return false;

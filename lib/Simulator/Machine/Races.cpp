@@ -14,6 +14,34 @@
 
 namespace kernelc::sim {
 
+void failToFollow(Warp &warp, unsigned lane, std::string message,
+                  const Stamp &other, const char *relation) {
+  const Launch &launch = warp.launch;
+  bool isPending = other.time == Stamp::pending;
+  auto kind = Report::Kind::MissingWait;
+  if (relation || (!isPending && !isAgent(other.thread))) {
+    kind = Report::Kind::Race;
+    message.append(relation ? relation : " is not ordered with the")
+        .append(other.flags & Stamp::Writes ? " write" : " read");
+  } else if (!isAgent(other.thread)) {
+    message += " comes before the wait for the asynchronous copy";
+  } else if (isPending) {
+    kind = Report::Kind::IllegalOperand;
+    message += " comes before an mbarrier.inval of the mbarrier initialised";
+  } else if (launch.agentOf(other.thread).kind == Agent::Wgmma) {
+    message += " may come before the wait for the wgmma that reads it";
+  } else {
+    message.append(" may come before the wait for the tensor copy that ")
+        .append(other.flags & Stamp::Writes ? "writes it" : "reads it");
+  }
+  message += " at " + launch.describeInstruction(other.instruction);
+  // Many threads may signal one mbarrier.
+  if (!isAgent(other.thread) ||
+      launch.agentOf(other.thread).kind != Agent::Mbarrier)
+    message += ", by " + launch.describeThread(other.thread);
+  warp.fail(kind, lane, std::move(message));
+}
+
 class Access::Detector {
 public:
   Detector(Access &access, uint32_t time)
@@ -149,6 +177,13 @@ private:
       if (stamp.time < warpTime)
         return true;
     }
+    // The lanes of a load mostly ask about one tensor copy.
+    if (isAgent(stamp.thread)) {
+      if (std::exchange(lastAgent, stamp.thread) != stamp.thread)
+        agentTime = horizonOf(warp.launch, warp.knowledge.view, lastAgent);
+      if (stamp.time < agentTime)
+        return true;
+    }
     return hasViews && isInView(warp, lane, stamp.thread, stamp.time);
   }
 
@@ -213,21 +248,12 @@ private:
     remember(others[keepsSecond ? kept : !kept]);
   }
 
-  [[gnu::cold]] bool fail(const Stamp &other,
-                          const char *relation = " is not ordered with the") {
-    const Launch &launch = warp.launch;
-    bool isPending = other.time == Stamp::pending;
-    std::string message = access.describe(
-        lane, access.shared >> lane & 1 ? Space::Shared : Space::Global);
-    if (isPending)
-      message += " comes before the wait for the asynchronous copy";
-    else
-      message.append(relation).append(other.flags & Stamp::Writes ? " write"
-                                                                  : " read");
-    message += " at " + launch.describeInstruction(other.instruction) +
-               ", by " + launch.describeThread(other.thread);
-    warp.fail(isPending ? Report::Kind::MissingWait : Report::Kind::Race, lane,
-              std::move(message));
+  [[gnu::cold]] bool fail(const Stamp &other, const char *relation = nullptr) {
+    failToFollow(warp, lane,
+                 access.describe(lane, access.shared >> lane & 1
+                                           ? Space::Shared
+                                           : Space::Global),
+                 other, relation);
     return false;
   }
 
@@ -241,9 +267,28 @@ private:
   Stamp own = common;
   unsigned lane = 0;
   Shadow *shadow = nullptr;
+  mutable uint32_t lastAgent = 0, agentTime = 0;
 };
 
+void Access::checkAsyncReads() {
+  const Block &block = warp.block;
+  for (const AsyncReads &reads : block.asyncReads) {
+    uint32_t horizon =
+        std::max(horizonOf(warp.launch, block.knowledge.view, reads.agent),
+                 horizonOf(warp.launch, warp.knowledge.view, reads.agent));
+    for (unsigned lane : Lanes{shared}) {
+      auto [time, reader] = reads.units[(addresses[lane] - block.sharedStart) /
+                                        AsyncReads::unitBytes];
+      if (time && time >= horizon && !isInView(warp, lane, reads.agent, time))
+        return failToFollow(warp, lane, describe(lane, Space::Shared),
+                            {reads.agent, time, reader});
+    }
+  }
+}
+
 void Access::check() {
+  if (shared && flags & Stamp::Writes)
+    checkAsyncReads();
   Detector detector(*this, warp.launch.time);
   bool isPlain = !(flags & ~Stamp::ByWarp);
   detector.forEachCell([&](Cell &cell, unsigned, unsigned) {
@@ -276,6 +321,8 @@ static bool overwrite(std::byte *to, const std::byte *from, unsigned bytes) {
 }
 
 void Access::storeAt(const Data &values, uint32_t time) {
+  if (shared)
+    checkAsyncReads();
   bool changed = false;
   for (unsigned lane : Lanes{lanes & ~(shared | global)})
     changed |= overwrite(data[lane], values[lane], bytes);

@@ -6,6 +6,7 @@
 #include "Simulator/Machine/Ordering.h"
 
 #include <bit>
+#include <utility>
 
 namespace kernelc::sim {
 
@@ -47,11 +48,22 @@ struct Replica {
   uint32_t next = 0;
 };
 
+/// The last time that one agent read each 16 bytes of a block's shared memory.
+/// Cells would keep only two of the many warps that read an operand of wgmma.
+struct AsyncReads {
+  static constexpr unsigned unitBytes = 16;
+  struct Read {
+    uint32_t time = 0, instruction = 0;
+  };
+  uint32_t agent = 0;
+  std::vector<Read> units;
+};
+
 /// The history of one memory. A page has one cell for each 16 bytes until a
 /// narrower access splits them, so vector accesses cost one check each.
 class Shadow {
 public:
-  static constexpr unsigned pageBytes = 256;
+  static constexpr unsigned pageBytes = 256, sectorBytes = 32;
 
   struct Page {
     std::unique_ptr<Cell[]> cells;
@@ -79,6 +91,13 @@ public:
     if (!page.cells || page.shift > shift)
       split(page, shift);
     return page;
+  }
+
+  /// Returns whether the sector of that number was new in this direction.
+  bool markSector(uint64_t sector, bool isWrite) {
+    uint8_t &seen = pageAt(sector * sectorBytes).sectors[isWrite];
+    unsigned bit = 1 << sector % (pageBytes / sectorBytes);
+    return !(std::exchange(seen, seen | bit) & bit);
   }
 
   void addReplica(Cell &cell, Stamp stamp, LaneMask lanes);

@@ -14,10 +14,10 @@ struct View::Node {
 };
 
 View::View(uint64_t key, uint32_t time)
-    : root(std::make_shared<Node>(Node{key, time})) {}
+    : roots{std::make_shared<Node>(Node{key, time})} {}
 
-uint32_t View::lookup(uint64_t key) const {
-  const Node *node = root.get();
+uint32_t View::lookup(uint64_t key, Layer layer) const {
+  const Node *node = roots[unsigned(layer)].get();
   for (uint64_t bits = key; node && !node->isLeaf(); bits >>= 1)
     node = node->children[bits & 1].get();
   return node && node->key == key ? node->time : 0;

@@ -23,7 +23,7 @@ Warp::Warp(Block &block, unsigned index)
   banks[unsigned(Bank::Constants)] =
       const_cast<Row *>(launch.program.constants.data());
   banks[unsigned(Bank::Specials)] = specials.data();
-  banks[unsigned(Bank::Variables)] = launch.variableRows.data();
+  banks[unsigned(Bank::Variables)] = block.variableRows.data();
   instruction = &launch.program.code[launch.kernel.entry];
   park({launch.kernel.entry, live, makeFrame(launch.kernel, nullptr, 0)});
 }
@@ -32,6 +32,7 @@ void Warp::setSpecialRegisters(unsigned index) {
   specials.resize(std::size(specialRegisters));
   Dim3 ntid = launch.blockDim, nctaid = launch.gridDim,
        ctaid = launch.blockIndexOf(firstThread);
+  Dim3 size = launch.clusterDim;
   uint32_t nsmid = launch.chip.multiprocessors,
            smid = firstThread / launch.threadsPerBlock % nsmid;
   for (uint32_t lane = 0; lane < warpSize; ++lane) {
@@ -58,7 +59,21 @@ void Warp::setSpecialRegisters(unsigned index) {
                          lt,
                          lt | eq,
                          ~(lt | eq),
-                         ~lt};
+                         ~lt,
+                         ctaid.x / size.x,
+                         ctaid.y / size.y,
+                         ctaid.z / size.z,
+                         nctaid.x / size.x,
+                         nctaid.y / size.y,
+                         nctaid.z / size.z,
+                         ctaid.x % size.x,
+                         ctaid.y % size.y,
+                         ctaid.z % size.z,
+                         size.x,
+                         size.y,
+                         size.z,
+                         block.rank,
+                         uint32_t(size.volume())};
     static_assert(std::size(values) == std::size(specialRegisters));
     for (size_t i = 0; i < specials.size(); ++i)
       specials[i].lanes[lane] = values[i];

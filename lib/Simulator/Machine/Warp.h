@@ -4,6 +4,7 @@
 #define KERNELC_SIMULATOR_MACHINE_WARP_H
 
 #include "Simulator/Machine/Ordering.h"
+#include "Simulator/Machine/RegisterWatch.h"
 
 #include <bit>
 #include <utility>
@@ -24,8 +25,6 @@ struct Lanes {
 
 inline unsigned firstLane(LaneMask lanes) { return std::countr_zero(lanes); }
 
-class Launch;
-
 /// A call of a function, by any of a warp's lanes.
 struct Frame {
   const Function *function = nullptr;
@@ -36,6 +35,8 @@ struct Frame {
   /// The local address of its first variable.
   uint32_t localBase = 0;
   std::vector<std::byte> local;
+  /// Null until the function runs a wgmma instruction.
+  std::unique_ptr<RegisterWatch> watch;
 
   /// Each lane's part is aligned for the widest access.
   size_t localStride() const { return alignUp(function->localBytes, 16); }
@@ -53,6 +54,8 @@ struct Path {
   bool isWaiting = false;
   /// It seems to spin, so the others go first.
   bool hasYielded = false;
+  /// It has found an mbarrier's phase incomplete.
+  bool isAsleep = false;
 };
 
 /// Lanes that came to a meeting through the same instruction.
@@ -65,6 +68,8 @@ struct Party {
 /// The state of a family of instructions, which the machine need not know.
 struct Extension {
   virtual ~Extension() = default;
+  /// Reports what is unfinished, through the block's last warp as it exits.
+  virtual void checkExit(Warp &) const {}
 };
 
 class Extensions {
@@ -79,6 +84,11 @@ public:
         *entries.emplace_back(&key, std::make_unique<T>()).second);
   }
 
+  void checkExit(Warp &last) const {
+    for (const auto &[key, extension] : entries)
+      extension->checkExit(last);
+  }
+
 private:
   std::vector<std::pair<const void *, std::unique_ptr<Extension>>> entries;
 };
@@ -89,7 +99,7 @@ public:
 
   /// Runs until it blocks, exits, spins, or has gone round loops this often.
   void takeTurn(unsigned iterations);
-  bool canRun() const { return live && !isBlocked; }
+  bool canRun() const { return live && !isBlocked && !isAsleep; }
   /// Equal for equal registers and paths.
   uint64_t fingerprint() const;
 
@@ -121,6 +131,9 @@ public:
   void exit();
   /// Ends the turn. The warp runs again when `isBlocked` is cleared.
   void suspend() { isBlocked = isInterrupted = true; }
+  /// Some of the active lanes go no further until `wake`. The others run on.
+  void sleep(LaneMask lanes);
+  void wake();
   /// After a strong access: whether it changed memory, or may have been a poll.
   void noteStrongAccess(bool changedMemory);
 
@@ -136,6 +149,8 @@ public:
   /// The one that runs, or ran last.
   const Instruction *instruction = nullptr;
   bool isBlocked = false;
+  /// All of its lanes sleep, or wait for lanes that do.
+  bool isAsleep = false;
   /// Its last turn ended in what looks like a spin.
   bool isSpinning = false;
 
@@ -154,6 +169,7 @@ private:
   }
   void park(Path path);
   void moveActiveLanes(uint32_t pc, std::shared_ptr<Frame> frame);
+  void execute();
   bool choosePath();
   void runPath();
   bool arrive();

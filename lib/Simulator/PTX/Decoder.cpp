@@ -57,6 +57,17 @@ void Decoder::requireTarget(unsigned target) {
     fail("needs .target sm_" + std::to_string(target) + " or later");
 }
 
+void Decoder::requireExactTarget(unsigned target) {
+  if (program.target != target || !program.isTargetExact)
+    fail("needs .target sm_" + std::to_string(target) + "a");
+}
+
+void Decoder::requireVersion(unsigned version) {
+  if (program.version < version)
+    fail("needs .version " + std::to_string(version / 10) + "." +
+         std::to_string(version % 10) + " or later");
+}
+
 //===----------------------------------------------------------------------===//
 // Modifiers
 //===----------------------------------------------------------------------===//
@@ -88,6 +99,13 @@ Decoder::requireOneOf(std::initializer_list<std::string_view> choices) {
     message.append(" .").append(choice);
   fail(message);
   return 0;
+}
+
+std::string_view Decoder::takeStartingWith(std::string_view prefix) {
+  for (std::string_view modifier : modifiers)
+    if (modifier.starts_with(prefix) && take(modifier))
+      return modifier;
+  return {};
 }
 
 Type Decoder::takeType(TypeSet allowed) {
@@ -151,7 +169,10 @@ Operand Decoder::readRegister(const Token &token, Type type, Fit fit) {
 Operand Decoder::readResult(Type type, Fit fit) {
   if (lexer.accept("_"))
     return {.wide = bytesOf(type) == 8};
-  return readRegister(lexer.expect(Token::Name, "a register"), type, fit);
+  Operand operand =
+      readRegister(lexer.expect(Token::Name, "a register"), type, fit);
+  operand.isResult = true;
+  return operand;
 }
 
 Operand Decoder::readSource(Type type, Fit fit) {
@@ -166,7 +187,7 @@ Operand Decoder::readSource(Type type, Fit fit) {
       if (special == token.text)
         return {uint32_t(&special - specialRegisters), Bank::Specials};
   if (symbol && symbol->kind != Symbol::Register && bytesOf(type) >= 4 &&
-      (name == "mov" || name == "cvta"))
+      (name == "mov" || name == "cvta" || name == "mapa"))
     return addressOf(token, *symbol, wide);
   Operand operand = readRegister(token, type, fit);
   operand.negated = negated;
@@ -267,6 +288,14 @@ Address Decoder::address(Space space) {
     result.offset = lexer.literal(Type::S64);
   lexer.expect("]");
   return result;
+}
+
+void Decoder::tensorAddress(unsigned rank) {
+  beginOperand();
+  lexer.expect("[");
+  instruction.operands.push_back(readSource(Type::U64, Exact));
+  sources(Type::S32, rank);
+  lexer.expect("]");
 }
 
 void Decoder::label(Symbol::Kind kind) {

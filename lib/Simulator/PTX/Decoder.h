@@ -46,6 +46,9 @@ public:
   /// Fails at the opcode. Returns true, as the instruction was recognised.
   bool fail(std::string_view message);
   void requireTarget(unsigned target);
+  /// Such as `sm_90a`.
+  void requireExactTarget(unsigned target);
+  void requireVersion(unsigned version);
 
   // Modifiers, without their dots.
 
@@ -54,6 +57,8 @@ public:
   /// The position of the one that is present, or -1.
   int takeOneOf(std::initializer_list<std::string_view> choices);
   unsigned requireOneOf(std::initializer_list<std::string_view> choices);
+  /// Takes the first that starts so. Empty if there is none.
+  std::string_view takeStartingWith(std::string_view prefix);
   /// Takes the first type that is left.
   Type takeType(TypeSet allowed);
   bool hasFloatType() const;
@@ -77,6 +82,8 @@ public:
   bool secondResult(Type type);
   /// `[base + offset]`
   Address address(Space space);
+  /// `[base, {x, y}]`
+  void tensorAddress(unsigned rank);
   void label(Symbol::Kind kind);
   /// Not added to the instruction.
   uint64_t immediate(uint64_t min, uint64_t max);

@@ -339,20 +339,26 @@ uint32_t Parser::declareFunction(const Token &name) {
 }
 
 void Parser::parseTuning() {
-  auto parseThreads = [&] {
-    Dim3 threads;
-    threads.x = lexer.integer(1, 1024);
-    threads.y = lexer.accept(",") ? lexer.integer(1, 1024) : 1;
-    threads.z = lexer.accept(",") ? lexer.integer(1, 1024) : 1;
-    return threads;
+  auto parseSize = [&] {
+    Dim3 size;
+    size.x = lexer.integer(1, 1024);
+    size.y = lexer.accept(",") ? lexer.integer(1, 1024) : 1;
+    size.z = lexer.accept(",") ? lexer.integer(1, 1024) : 1;
+    return size;
   };
   while (true) {
     if (lexer.accept(".reqntid"))
-      names.function.requiredThreads = parseThreads();
+      names.function.requiredThreads = parseSize();
     else if (lexer.accept(".maxntid"))
-      names.function.maxThreads = parseThreads();
-    else if (lexer.accept(".minnctapersm") || lexer.accept(".maxnreg"))
-      lexer.integer(1, UINT32_MAX);
+      names.function.maxThreads = parseSize();
+    else if (lexer.accept(".minnctapersm"))
+      names.function.minBlocks = lexer.integer(1, UINT32_MAX);
+    else if (lexer.accept(".maxnreg"))
+      names.function.maxRegisters = lexer.integer(1, UINT32_MAX);
+    else if (program.target >= 90 && lexer.accept(".reqnctapercluster"))
+      names.function.requiredCluster = parseSize();
+    else if (program.target >= 90 && lexer.accept(".explicitcluster"))
+      names.function.needsCluster = true;
     else if (!lexer.accept(".noreturn") && !parseAnnotation())
       return;
   }

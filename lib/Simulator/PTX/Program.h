@@ -51,7 +51,21 @@ inline constexpr std::string_view specialRegisters[] = {"%tid.x",
                                                         "%lanemask_lt",
                                                         "%lanemask_le",
                                                         "%lanemask_gt",
-                                                        "%lanemask_ge"};
+                                                        "%lanemask_ge",
+                                                        "%clusterid.x",
+                                                        "%clusterid.y",
+                                                        "%clusterid.z",
+                                                        "%nclusterid.x",
+                                                        "%nclusterid.y",
+                                                        "%nclusterid.z",
+                                                        "%cluster_ctaid.x",
+                                                        "%cluster_ctaid.y",
+                                                        "%cluster_ctaid.z",
+                                                        "%cluster_nctaid.x",
+                                                        "%cluster_nctaid.y",
+                                                        "%cluster_nctaid.z",
+                                                        "%cluster_ctarank",
+                                                        "%cluster_nctarank"};
 
 /// By default the sink `_`, which has the first two rows of the registers.
 struct Operand {
@@ -60,6 +74,7 @@ struct Operand {
   bool wide = false;
   /// `!p`
   bool negated = false;
+  bool isResult = false;
 };
 constexpr unsigned sinkRows = 2;
 
@@ -85,6 +100,10 @@ struct Instruction {
   std::vector<Operand> operands;
   Operand guard;
   bool guarded = false;
+  /// A `mov` of a whole register or a constant.
+  bool isPlainMove = false;
+  /// It shows its registers to the RegisterWatch itself.
+  bool isWgmma = false;
   Meeting meeting = Meeting::None;
   InstructionClass category = InstructionClass::Integer;
   /// Of diverged lanes, those at the lowest rank run first. See Ranks.cpp.
@@ -145,7 +164,11 @@ struct Function {
 
   /// What it names, by index in the program.
   std::vector<uint32_t> callees, variables;
-  std::optional<Dim3> requiredThreads, maxThreads;
+  std::optional<Dim3> requiredThreads, maxThreads, requiredCluster;
+  /// `.explicitcluster`
+  bool needsCluster = false;
+  /// `.maxnreg` and `.minnctapersm`, or zero.
+  uint32_t maxRegisters = 0, minBlocks = 0;
 };
 
 /// A variable in global, constant or shared memory.

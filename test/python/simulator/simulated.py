@@ -2,8 +2,10 @@
 
 import ctypes
 import functools
+import os
 import tempfile
-from ctypes import byref, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
+from ctypes import byref, c_bool, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,17 +16,20 @@ SEEDS = (1, 2)
 POISON = 0x7FF77FF7
 CLASSES = "integer float special convert move memory atomic collective synchronization control tensor_core"
 COUNTERS = f"{CLASSES} bank_conflicts sectors_read sectors_written distinct_read distinct_written".split()
+WAIVERS = (
+    ["unfenced_copy", "unfenced_init", "unfenced_registers", "missing_inval", "wide_parity"]
+)
 
 
 @functools.cache
-def nvcc(name, *options):
+def nvcc(name, *options, target="sm_80"):
     """The PTX of a CUDA C++ file in this folder."""
     with tempfile.TemporaryDirectory() as folder:
         ptx = Path(folder) / "out.ptx"
         run_tool(
             toolkit() / "bin/nvcc",
             "-ptx",
-            "-arch=sm_80",
+            f"-arch={target}",
             "-lineinfo",
             *options,
             Path(__file__).parent / name,
@@ -76,12 +81,43 @@ class DriverError(Exception):
     """Its text is the name of the error, and any log or report."""
 
 
+@dataclass
+class TensorMap:
+    """An argument of `run`: the map of an array. Sizes are in NumPy's order."""
+
+    array: np.ndarray
+    box: tuple[int, ...]
+    swizzle: int = 0
+    # Smaller than the array's, so that there is memory beyond each bound.
+    shape: tuple[int, ...] | None = None
+    steps: tuple[int, ...] | None = None
+    fills_with_nan: bool = False
+
+
+TENSOR_TYPES = {
+    "uint8": 0,
+    "int8": 0,
+    "uint16": 1,
+    "uint32": 2,
+    "int32": 3,
+    "uint64": 4,
+}
+TENSOR_TYPES |= {"float16": 6, "float32": 7, "float64": 8, "bfloat16": 9}
+
+
 class Simulator:
     """Driver calls are attributes. A Python integer is passed as 64 bits."""
 
     def __init__(
-        self, chips=(80, 90), multiprocessors=0, memory=0, driver=13000, limit=1 << 32
+        self,
+        chips=(80, 90),
+        multiprocessors=0,
+        memory=0,
+        driver=13000,
+        limit=1 << 32,
+        waivers=(),
     ):
+        assert set(waivers) <= set(WAIVERS)
         self.library = ctypes.CDLL(str(BUILD / "test" / "libsimulator-bridge.so"))
         self.library.simFindSymbol.restype = c_void_p
         self.library.simLastReport.restype = c_char_p
@@ -92,13 +128,23 @@ class Simulator:
             c_uint64(memory),
             driver,
             c_uint64(limit),
+            (c_bool * len(WAIVERS))(*(name in waivers for name in WAIVERS)),
         )
 
-    def __getattr__(self, name):
+    def find(self, name):
         address = self.library.simFindSymbol(name.encode())
         if not address:
             raise AttributeError(name)
-        function = ctypes.cast(address, ctypes.CFUNCTYPE(c_int))
+        return ctypes.cast(address, ctypes.CFUNCTYPE(c_int))
+
+    def last_report(self):
+        return self.library.simLastReport().decode()
+
+    def set_seed(self, seed):
+        self.library.simSetSeed(c_uint64(seed))
+
+    def __getattr__(self, name):
+        function = self.find(name)
 
         def call(*arguments):
             if error := function(
@@ -106,9 +152,7 @@ class Simulator:
             ):
                 text = c_char_p()
                 self.cuGetErrorName(error, byref(text))
-                raise DriverError(
-                    f"{text.value.decode()} {self.library.simLastReport().decode()}"
-                )
+                raise DriverError(f"{text.value.decode()} {self.last_report()}")
 
         return call
 
@@ -147,6 +191,35 @@ class Simulator:
         self.cuMemcpyDtoH_v2(result.ctypes.data, address, result.nbytes)
         return result
 
+    def encode(self, kind, address, sizes, strides, box, steps, modes, offset=0):
+        """cuTensorMapEncodeTiled. `modes` are its last four arguments."""
+        room = np.zeros(512, np.uint8)
+        start = -room.ctypes.data % 128 + offset
+        self.cuTensorMapEncodeTiled(
+            room.ctypes.data + start,
+            kind,
+            len(sizes),
+            address,
+            (c_uint64 * 8)(*sizes),
+            (c_uint64 * 8)(*strides),
+            (c_uint * 8)(*box),
+            (c_uint * 8)(*steps),
+            *modes,
+        )
+        return room[start : start + 128]
+
+    def map_of(self, tensor, address):
+        array = tensor.array
+        return self.encode(
+            TENSOR_TYPES[array.dtype.name],
+            address,
+            (tensor.shape or array.shape)[::-1],
+            np.ascontiguousarray(array).strides[-2::-1],
+            tensor.box[::-1],
+            (tensor.steps or [1] * array.ndim)[::-1],
+            (0, [0, 32, 64, 128].index(tensor.swizzle), 2, int(tensor.fills_with_nan)),
+        )
+
     def launch(self, function, *arguments, grid=1, block=32, shared=0, stream=0):
         """An argument is a NumPy scalar, or an integer for an address."""
         values = [
@@ -169,20 +242,49 @@ class Simulator:
 
     def run(self, ptx, name, *arguments, seed=1, **launch):
         """Runs a kernel on copies of the arrays, and returns them."""
-        self.library.simSetSeed(c_uint64(seed))
+        self.set_seed(seed)
         function = self.function(ptx, name)
         self.cuFuncSetAttribute(function, 8, launch.get("shared", 0))
         arrays = {
-            i: np.ascontiguousarray(x)
+            i: np.ascontiguousarray(x.array if isinstance(x, TensorMap) else x)
             for i, x in enumerate(arguments)
-            if isinstance(x, np.ndarray)
+            if isinstance(x, np.ndarray | TensorMap)
         }
+        addresses = {i: self.upload(array) for i, array in arrays.items()}
         passed = [
-            self.upload(arrays[i]) if i in arrays else x
+            self.map_of(x, addresses[i])
+            if isinstance(x, TensorMap)
+            else addresses.get(i, x)
             for i, x in enumerate(arguments)
         ]
         self.launch(function, *passed, **launch)
-        return [self.download(passed[i], array) for i, array in arrays.items()]
+        return [self.download(addresses[i], array) for i, array in arrays.items()]
+
+
+class Gpu(Simulator):
+    """The same calls on a real driver, which has no seeds and no counters."""
+
+    def __init__(self, library):
+        self.library = ctypes.CDLL(library)
+
+    def find(self, name):
+        return getattr(self.library, name)
+
+    def last_report(self):
+        return ""
+
+    def set_seed(self, seed):
+        pass
+
+    def counters(self):
+        return None
+
+
+def hopper(waivers=()):
+    """The simulated H100, or the first GPU of the driver `KERNELC_CALIBRATE_ON`."""
+    if library := os.environ.get("KERNELC_CALIBRATE_ON"):
+        return Gpu(library).start()
+    return Simulator(waivers=waivers).start(1)
 
 
 def run(ptx, name, *arguments, device=0, **options):

@@ -1,6 +1,6 @@
 """Reference kernels in Triton, compiled without a GPU.
 
-Those for sm_80 calibrate the simulator. As a program, this writes NAME.ptx and
+They calibrate the simulator. As a program, this writes NAME.ptx and
 NAME.json for each. The JSON says how to launch the kernel and check its result,
 and holds figures to compare kernelc's code and compile time with. Registers and
 loop sizes depend on the ptxas that Triton picks (set TRITON_PTXAS_PATH to
