@@ -41,8 +41,6 @@ struct Waivers {
   bool unfencedCopy = false;
   /// No fence between `mbarrier.init` and a tensor copy that signals it.
   bool unfencedInit = false;
-  /// A `wgmma`'s registers are touched after its `wgmma.fence`.
-  bool unfencedRegisters = false;
   /// An mbarrier's memory is used again without `mbarrier.inval`.
   bool missingInval = false;
   /// A wait for a parity other than 0 or 1. Its low bit counts.

@@ -110,8 +110,11 @@ uint32_t isInWindow(uint64_t address, uint64_t window) {
 }
 
 bool decodeWindow(Decoder &d) {
-  Space space = d.takeSpace();
   bool isTest = d.name == "isspacep";
+  // One window holds the shared memory of the whole cluster.
+  Space space = !isTest && d.program.target >= 90 && d.take("shared::cluster")
+                    ? Space::Shared
+                    : d.takeSpace();
   if (space == Space::Generic || (isTest && space == Space::Const))
     return d.fail("needs another state space");
   uint64_t window = space == Space::Shared  ? sharedWindow

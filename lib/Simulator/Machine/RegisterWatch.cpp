@@ -29,6 +29,7 @@ void RegisterWatch::move(Warp &warp, Operand result, Operand source) {
   Register moved;
   if (isRegister(source)) {
     moved = registers[source.row];
+    moved.touchEpoch = moved.writeEpoch;
     registers[source.row].isMoved = true;
   } else if (hasWaited) {
     // Compilers set a constant just before its use, which may be after the
@@ -82,9 +83,7 @@ void RegisterWatch::issue(Warp &warp, std::span<const Operand> accumulator,
     Register &reg = registers[operand.row];
     if (isInFlight(reg) && reg.isAccumulator != isAccumulator)
       return failInFlight(warp, reg, isAccumulator);
-    bool isTouched =
-        (isAccumulator ? reg.touchEpoch : reg.writeEpoch) == epoch &&
-        !warp.launch.waivers.unfencedRegisters;
+    bool isTouched = (isAccumulator ? reg.touchEpoch : reg.writeEpoch) == epoch;
     bool changesRole =
         reg.wgmmaEpoch == epoch && (reg.isAccumulator != isAccumulator ||
                                     (isAccumulator && reg.shape != shape));

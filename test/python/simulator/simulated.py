@@ -16,9 +16,12 @@ SEEDS = (1, 2)
 POISON = 0x7FF77FF7
 CLASSES = "integer float special convert move memory atomic collective synchronization control tensor_core"
 COUNTERS = f"{CLASSES} bank_conflicts sectors_read sectors_written distinct_read distinct_written".split()
-WAIVERS = (
-    ["unfenced_copy", "unfenced_init", "unfenced_registers", "missing_inval", "wide_parity"]
-)
+WAIVERS = [
+    "unfenced_copy",
+    "unfenced_init",
+    "missing_inval",
+    "wide_parity",
+]
 
 
 @functools.cache
@@ -164,6 +167,7 @@ class Simulator:
 
     def start(self, device=0):
         self.cuInit(0)
+        self.device = device
         self.context = self.get("cuDevicePrimaryCtxRetain", device)
         self.cuCtxSetCurrent(self.context)
         return self
@@ -266,6 +270,18 @@ class Gpu(Simulator):
 
     def __init__(self, library):
         self.library = ctypes.CDLL(library)
+        self.cuInit(0)
+        devices = range(self.get("cuDeviceGetCount"))
+        major = 75
+        self.start(
+            next(d for d in devices if self.get("cuDeviceGetAttribute", major, d) == 9)
+        )
+        try:
+            self.cuCtxSynchronize()
+        except DriverError:
+            # An earlier test's fault has ruined this process's context.
+            self.cuDevicePrimaryCtxReset_v2(self.device)
+            self.start(self.device)
 
     def find(self, name):
         return getattr(self.library, name)
@@ -276,14 +292,11 @@ class Gpu(Simulator):
     def set_seed(self, seed):
         pass
 
-    def counters(self):
-        return None
-
 
 def hopper(waivers=()):
-    """The simulated H100, or the first GPU of the driver `KERNELC_CALIBRATE_ON`."""
+    """The simulated H100, or a real one through the driver `KERNELC_CALIBRATE_ON`."""
     if library := os.environ.get("KERNELC_CALIBRATE_ON"):
-        return Gpu(library).start()
+        return Gpu(library)
     return Simulator(waivers=waivers).start(1)
 
 

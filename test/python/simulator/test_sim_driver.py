@@ -37,6 +37,20 @@ def test_the_header_agrees_with_cuda_h():
         for _, symbol in FUNCTIONS
         if symbol != "cuEventElapsedTime"
     ]
+    structs = {
+        "CUtensorMap": "opaque",
+        "CUlaunchAttribute": "id value.clusterDim.x value.clusterDim.y value.clusterDim.z",
+        "CUlaunchConfig": "gridDimX gridDimY gridDimZ blockDimX blockDimY blockDimZ "
+        "sharedMemBytes hStream attrs numAttrs",
+    }
+    for struct, fields in structs.items():
+        measures = ["sizeof({})", "alignof({})"]
+        for field in fields.split():
+            measures += [f"offsetof({{}}, {field})", f"sizeof({{}}::{field})"]
+        checks += [
+            f"{measure.format(struct)} == {measure.format('kernelc::cuda::' + struct)}"
+            for measure in measures
+        ]
     source = f"""#include "{HEADER}"
         #include <cuda.h>
         #define QUOTE(name) #name

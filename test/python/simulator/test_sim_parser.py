@@ -17,6 +17,7 @@ from simulated import DriverError, Simulator, module, nvcc
         ("mul.u32 r0, r0, 1;", 1, "needs one of .lo .hi .wide"),
         ("cvt.f32.s32 r0, r0;", 1, "needs one of .rn"),
         ("add.rn.bf16 h0, h0, h0;", 1, "needs .target sm_90"),
+        ("wgmma.fence.sync.aligned;", 1, "needs .target sm_90a"),
         ("tcgen05.fence::before_thread_sync;", 1, "unknown instruction"),
         ("add.u32 r0, r16, 1;", 13, "'r16' is not declared"),
         ("add.u32 r0, d0, 1;", 13, "'d0' cannot hold a .u32"),
