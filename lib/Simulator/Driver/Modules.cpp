@@ -258,6 +258,8 @@ CUresult api::maxActiveClusters(int *count, CUfunction handle,
     return CUDA_ERROR_INVALID_VALUE;
   std::optional<Dim3> cluster = kernel->function->requiredCluster;
   for (unsigned i = 0; i < config->numAttrs; ++i) {
+    if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_IGNORE)
+      continue;
     if (config->attrs[i].id != CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
       return CUDA_ERROR_NOT_SUPPORTED;
     auto [x, y, z] = config->attrs[i].value.clusterDim;

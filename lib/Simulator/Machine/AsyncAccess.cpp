@@ -151,12 +151,20 @@ bool AsyncAccess::readShared(Units units, Stamp stamp) {
     reads = block.asyncReads.insert(reads, {stamp.thread});
     reads->units.resize(block.shared.size() / unitBytes + 1);
   }
+  // Most cells have the same tensor copy behind them as the one before.
+  Stamp seen;
   for (uint32_t offset : units) {
     Place place{block.shadow, block.sharedStart + offset, Layer::SharedProxy,
                 false};
-    for (const Cell &cell : cellsOf(place.shadow, place.address, unitBytes))
+    for (const Cell &cell : cellsOf(place.shadow, place.address, unitBytes)) {
+      if (cell.store.thread == seen.thread && cell.store.time == seen.time &&
+          !((cell.others[0].flags | cell.others[1].flags) & Stamp::Writes))
+        continue;
       if (!checkRead(place, cell))
         return false;
+      if (isAgent(cell.store.thread) && !cell.replicas)
+        seen = cell.store;
+    }
     reads->units[offset / unitBytes] = {stamp.time, stamp.instruction};
   }
   return true;
