@@ -8,6 +8,7 @@
 #ifndef KERNELC_COMPILER_COMPILER_H
 #define KERNELC_COMPILER_COMPILER_H
 
+#include "Compiler/HopperOptions.h"
 #include "Runtime/Device.h"
 
 #include <memory>
@@ -38,6 +39,7 @@ struct CompileOptions {
   /// For tests: shape the code for the vector width and register count of this
   /// level, whichever level's instructions it uses.
   std::optional<CpuIsa> vectorShape;
+  HopperOptions hopper;
   CacheOptions cache;
   /// If not empty, receives the IR of each stage.
   std::string dumpFolder;

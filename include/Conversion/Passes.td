@@ -41,6 +41,10 @@ def ConvertKernelToNVVMPass : Pass<"convert-kernel-to-nvvm", "::mlir::ModuleOp">
     its layout gives the thread. The steps that the host takes for each kernel
     are left in the module attribute `kernel_gpu.launches`.
   }];
+  let options = [
+    Option<"waitSeconds", "wait-seconds", "int64_t", "0",
+           "If positive, a longer wait for a channel traps">
+  ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect",
     "::mlir::LLVM::LLVMDialect",

@@ -19,7 +19,15 @@ inline constexpr int64_t kVectorBytes = 16;
 /// The alignment of temporaries, and of the workspace of each block.
 inline constexpr int64_t kBufferAlignment = 256;
 
-/// Every entry of a kernel has one parameter, an array of 64-bit words: these,
+/// The most dimensions of an array with a tensor map, and what each extent must
+/// be below. Code clamps coordinates to that.
+inline constexpr int64_t kMaxMappedRank = 5;
+inline constexpr int64_t kMappedExtentLimit = int64_t{1} << 30;
+
+/// An entry with tensor maps has them as its second parameter, in an array.
+inline constexpr int64_t kTensorMapBytes = 128;
+
+/// The first parameter of every entry is an array of 64-bit words: these,
 /// then the value of each named size, then for each argument its address and
 /// its strides in elements, then the address of each temporary of the kernel.
 /// Those not yet allocated may hold anything.
@@ -31,6 +39,7 @@ enum FrameWord : uint8_t {
   /// The address of the report buffer, if the kernel has report sites.
   Reports,
   /// The address of the workspace of block 0. That of the next block follows.
+  /// A queued grid has its counter `kBufferAlignment` bytes before that.
   Workspace,
   NumFrameWords,
 };

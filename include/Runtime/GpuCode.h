@@ -38,6 +38,19 @@ struct Fetch {
   int64_t temporary = 0;
 };
 
+/// How the copy engine moves boxes of an argument. It fills with zeros.
+struct TensorMap {
+  int64_t argument = 0;
+  /// A box is this many positions along `rowDim`, `rowBytes` along the last
+  /// dimension, and one along any other.
+  int64_t rowDim = 0;
+  int64_t rows = 0;
+  /// Also the width of the swizzle: 32, 64 or 128.
+  int64_t rowBytes = 0;
+
+  bool operator==(const TensorMap &) const = default;
+};
+
 /// Runs a grid on one-dimensional blocks.
 struct RunGrid {
   /// The name of the PTX entry.
@@ -55,6 +68,15 @@ struct RunGrid {
   /// Global memory for each block, with any contents. Only a grid that loops
   /// has some.
   int64_t workspaceBytes = 0;
+  /// Whether a grid that loops deals out programs with a 64-bit counter, which
+  /// must be 0 at the launch.
+  bool queued = false;
+  /// The blocks of a grid that loops come in clusters of this many.
+  int64_t clusterSize = 1;
+  /// The variant serves only launches in which each of their arguments has
+  /// extents from 1 to below `abi::gpu::kMappedExtentLimit`, and no negative
+  /// stride.
+  std::vector<TensorMap> tensorMaps;
 };
 
 } // namespace gpu_step
@@ -69,12 +91,24 @@ struct GpuVariantSpec {
   bool aligned = false;
   /// As for `VariantSpec::traced`.
   bool traced = false;
+  /// The code has no tensor maps, even if it could use them.
+  bool unmapped = false;
 
   bool operator==(const GpuVariantSpec &) const = default;
 };
 
 /// GPU code for one kernel.
 struct GpuVariant {
+  /// Those of all its grids.
+  std::vector<gpu_step::TensorMap> getTensorMaps() const {
+    std::vector<gpu_step::TensorMap> maps;
+    for (const GpuStep &step : steps)
+      if (const auto *grid = std::get_if<gpu_step::RunGrid>(&step))
+        maps.insert(maps.end(), grid->tensorMaps.begin(),
+                    grid->tensorMaps.end());
+    return maps;
+  }
+
   GpuVariantSpec spec;
   /// The variant serves only launches in which each of these arguments is empty
   /// or lies in whole vectors: its last dimension has stride 1, and its

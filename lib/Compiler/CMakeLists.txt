@@ -8,6 +8,7 @@ kernelc_add_mlir_library(KernelCompiler
   Executables.cpp
   GpuCompiler.cpp
   GpuPipeline.cpp
+  HopperOptions.cpp
   KernelSource.cpp
   Lowering.cpp
   Metadata.cpp

@@ -49,9 +49,25 @@ static Expected<uint64_t> parseCacheSize(StringRef setting) {
   return count << shift;
 }
 
+static Status readHopperOptions(HopperOptions &options) {
+  if (Status status = options.switchOff(getVariable("KERNELC_HOPPER_OFF"));
+      !status)
+    return Error{"KERNELC_HOPPER_OFF: " + status.error().message};
+  StringRef limit = getVariable("KERNELC_HOPPER_WAIT_SECONDS");
+  uint16_t seconds = 0;
+  if (!limit.empty() && limit.getAsInteger(10, seconds))
+    return Error{"KERNELC_HOPPER_WAIT_SECONDS: expected a whole number up to "
+                 "65535, but got '" +
+                 limit.str() + "'"};
+  options.waitSeconds = seconds;
+  return {};
+}
+
 Expected<CompileOptions> CompileOptions::fromEnvironment() {
   CompileOptions options;
   options.dumpFolder = makeAbsolute(getVariable("KERNELC_DUMP_DIR"));
+  if (Status status = readHopperOptions(options.hopper); !status)
+    return status.error();
 
   StringRef use = getVariable("KERNELC_CACHE");
   if (use == "0")

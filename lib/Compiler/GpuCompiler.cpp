@@ -11,24 +11,23 @@ using namespace mlir;
 
 namespace kernelc {
 
-/// The most that a block may have on every chip that runs the target: for
-/// sm_80, the limit of compute capabilities 8.6 and 8.9.
-static constexpr int64_t getSharedBytes(GpuTarget target) {
-  return target == GpuTarget::Sm80 ? 101376 : 232448;
-}
-
-static Lowering planLowering(const GpuVariantSpec &spec) {
+static Lowering planLowering(const GpuVariantSpec &spec,
+                             const CompileOptions &options) {
+  kernel::GpuPipelineOptions pipeline{
+      .aligned = spec.aligned, .trace = spec.traced, .target = spec.target};
+  if (spec.target == GpuTarget::Sm90a)
+    pipeline.hopper = options.hopper;
   std::string target(getName(spec.target));
   Lowering lowering{.variantName = target + (spec.aligned ? "" : "-strided") +
-                                   (spec.traced ? "-traced" : ""),
+                                   (spec.traced ? "-traced" : "") +
+                                   (spec.unmapped ? "-unmapped" : "") +
+                                   pipeline.hopper.getSuffix(),
                     .product = "the PTX",
                     .translateOptions = "--emit=ptx --target=" + target +
                                         (spec.aligned ? "" : " --strided") +
                                         (spec.traced ? " --trace" : "")};
-  kernel::GpuPipelineOptions pipeline{.aligned = spec.aligned,
-                                      .trace = spec.traced,
-                                      .sharedBytes =
-                                          getSharedBytes(spec.target)};
+  if (spec.unmapped)
+    pipeline.hopper.off.insert({HopperStep::Tma, HopperStep::Epilogue});
   for (const auto &stage : kernel::getGpuStages())
     lowering.stages.push_back({stage.name, [=](OpPassManager &passes) {
                                  stage.build(passes, pipeline);
@@ -42,7 +41,8 @@ KernelSource::compileToPtx(const GpuVariantSpec &spec,
   auto source = ParsedSource::parse(*text, name, signatures);
   if (!source)
     return source.error();
-  if (Status status = planLowering(spec).run(**source, getDigest(), options);
+  if (Status status =
+          planLowering(spec, options).run(**source, getDigest(), options);
       !status)
     return status.error();
   return kernel::gpu::emitPtx((*source)->getModule(), spec.target);
@@ -64,7 +64,7 @@ KernelSource::compileGpuVariant(std::string_view kernel,
     return selected.error();
   const Signature &signature = selected->signatures.front();
   std::string digest = selected->getDigest();
-  Lowering lowering = planLowering(spec);
+  Lowering lowering = planLowering(spec, options);
 
   auto build = [&](ParsedSource &source) -> Expected<AnyVariant> {
     ModuleOp module = source.getModule();

@@ -11,6 +11,13 @@
 using namespace mlir;
 using namespace mlir::kernel;
 
+using kernelc::GpuTarget;
+using kernelc::HopperStep;
+
+static bool isHopper(const GpuPipelineOptions &options) {
+  return options.target == GpuTarget::Sm90a;
+}
+
 static void buildLayoutStage(OpPassManager &pm,
                              const GpuPipelineOptions &options) {
   OpPassManager &kernels = pm.nest<FuncOp>();
@@ -18,20 +25,34 @@ static void buildLayoutStage(OpPassManager &pm,
   kernels.addPass(gpu::createSimplifyOpsPass());
   kernels.addPass(createCSEPass());
   kernels.addPass(gpu::createSplitLargeTilesPass());
-  kernels.addPass(gpu::createAssignLayoutsPass({options.aligned}));
+  kernels.addPass(
+      gpu::createAssignLayoutsPass({options.aligned, isHopper(options)}));
 }
 
 static void buildBufferStage(OpPassManager &pm,
                              const GpuPipelineOptions &options) {
   OpPassManager &kernels = pm.nest<FuncOp>();
-  kernels.addPass(gpu::createUseBuffersPass());
-  kernels.addPass(gpu::createPipelineLoopsPass({options.sharedBytes}));
-  kernels.addPass(gpu::createPlaceBuffersPass({options.sharedBytes}));
+  auto addStep = [&](HopperStep step, std::unique_ptr<Pass> pass) {
+    if (isHopper(options) && options.hopper.has(step))
+      kernels.addPass(std::move(pass));
+  };
+  int64_t sharedBytes = options.sharedBytes;
+  addStep(HopperStep::Epilogue, gpu::createUseBulkStoresPass({sharedBytes}));
+  kernels.addPass(gpu::createUseBuffersPass({isHopper(options)}));
+  addStep(HopperStep::Tma, gpu::createUseChannelsPass({sharedBytes}));
+  kernels.addPass(gpu::createPipelineLoopsPass({sharedBytes}));
+  kernels.addPass(gpu::createPlaceBuffersPass({sharedBytes}));
+  addStep(HopperStep::Wgmma, gpu::createUseWarpgroupsPass());
+  addStep(HopperStep::Producer, gpu::createSplitRolesPass());
+  addStep(HopperStep::Persistent, gpu::createPersistPass());
+  addStep(HopperStep::Multicast, gpu::createMulticastPass());
   kernels.addPass(gpu::createInsertBarriersPass());
+  addStep(HopperStep::Overlap, gpu::createOverlapDotsPass());
 }
 
-static void buildThreadStage(OpPassManager &pm, const GpuPipelineOptions &) {
-  pm.addPass(createConvertKernelToNVVMPass());
+static void buildThreadStage(OpPassManager &pm,
+                             const GpuPipelineOptions &options) {
+  pm.addPass(createConvertKernelToNVVMPass({options.hopper.waitSeconds}));
   pm.addPass(createCSEPass());
 }
 
@@ -64,12 +85,20 @@ struct Flags : PassPipelineOptions<Flags> {
       llvm::cl::init(GpuPipelineOptions().aligned)};
   Option<bool> trace{*this, "trace", llvm::cl::desc("Keep kernel.trace_value"),
                      llvm::cl::init(GpuPipelineOptions().trace)};
+  Option<GpuTarget> target{
+      *this, "target", llvm::cl::desc("The chip"),
+      llvm::cl::init(GpuPipelineOptions().target),
+      llvm::cl::values(clEnumValN(GpuTarget::Sm80, "sm_80", "Ampere and later"),
+                       clEnumValN(GpuTarget::Sm90a, "sm_90a", "Hopper"))};
   Option<int64_t> sharedBytes{
       *this, "shared-bytes",
-      llvm::cl::desc("The shared memory that a block may have"),
-      llvm::cl::init(GpuPipelineOptions().sharedBytes)};
+      llvm::cl::desc("The shared memory that a block may have; by default all "
+                     "that the target has")};
 
-  GpuPipelineOptions get() const { return {aligned, trace, sharedBytes}; }
+  GpuPipelineOptions get() const {
+    return {aligned, trace, target,
+            sharedBytes.hasValue() ? sharedBytes : getSharedBytes(target)};
+  }
 };
 } // namespace
 

@@ -78,6 +78,17 @@ static Expected<AnyVariant> compileAny(const KernelSource &source,
                                         options));
 }
 
+/// Code with tensor maps needs a twin for the arrays that they cannot describe.
+static std::optional<GpuVariantSpec>
+findUnmappedTwin(const AnySpec &spec, const Expected<AnyVariant> &variant) {
+  const auto *gpu = variant ? std::get_if<GpuVariant>(&*variant) : nullptr;
+  if (!gpu || gpu->getTensorMaps().empty())
+    return std::nullopt;
+  auto twin = std::get<GpuVariantSpec>(spec);
+  twin.unmapped = true;
+  return twin;
+}
+
 Expected<Module>
 KernelSource::compileModule(ModuleOptions moduleOptions,
                             const CompileOptions &options) const {
@@ -102,16 +113,25 @@ KernelSource::compileModule(ModuleOptions moduleOptions,
   }
 
   llvm::DefaultThreadPool threads;
-  for (Job &job : jobs)
-    threads.async([&] {
-      CompileOptions jobOptions = options;
-      jobOptions.onRemark = [&](std::string_view remark) {
-        job.remarks.emplace_back(remark);
-      };
-      job.variant =
-          compileAny(*this, signatures[job.kernel].name, job.spec, jobOptions);
-    });
-  threads.wait();
+  auto runJobs = [&](size_t first) {
+    for (Job &job : llvm::drop_begin(jobs, first))
+      threads.async([&] {
+        CompileOptions jobOptions = options;
+        jobOptions.onRemark = [&](std::string_view remark) {
+          job.remarks.emplace_back(remark);
+        };
+        job.variant = compileAny(*this, signatures[job.kernel].name, job.spec,
+                                 jobOptions);
+      });
+    threads.wait();
+  };
+  runJobs(0);
+  size_t done = jobs.size();
+  for (size_t i = 0; i < done; ++i)
+    if (std::optional<GpuVariantSpec> spec =
+            findUnmappedTwin(jobs[i].spec, jobs[i].variant))
+      jobs.push_back({jobs[i].kernel, *spec});
+  runJobs(done);
 
   // The variants of a kernel mostly make the same remarks.
   llvm::StringSet<> delivered;

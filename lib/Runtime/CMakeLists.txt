@@ -25,6 +25,7 @@ add_library(KernelRuntime STATIC
   Gpu/Simulated.cpp
   Gpu/Staging.cpp
   Gpu/Stream.cpp
+  Gpu/TensorMaps.cpp
   Imports.cpp
   LoadedImage.cpp
   Memory.cpp

@@ -74,12 +74,15 @@ auto getFields(Is<gpu_step::Allocate> auto &a) {
   return std::tie(a.shape, a.elementBytes);
 }
 auto getFields(Is<gpu_step::Fetch> auto &f) { return std::tie(f.temporary); }
+auto getFields(Is<gpu_step::TensorMap> auto &m) {
+  return std::tie(m.argument, m.rowDim, m.rows, m.rowBytes);
+}
 auto getFields(Is<gpu_step::RunGrid> auto &g) {
   return std::tie(g.entry, g.extents, g.loops, g.threads, g.sharedBytes,
-                  g.workspaceBytes);
+                  g.workspaceBytes, g.queued, g.clusterSize, g.tensorMaps);
 }
 auto getFields(Is<GpuVariantSpec> auto &s) {
-  return std::tie(s.target, s.aligned, s.traced);
+  return std::tie(s.target, s.aligned, s.traced, s.unmapped);
 }
 auto getFields(Is<GpuVariant> auto &v) {
   return std::tie(v.spec, v.alignedArguments, v.steps, v.sites, v.ptx);

@@ -9,12 +9,11 @@ using namespace mlir;
 using namespace mlir::kernel;
 using namespace mlir::kernel::gpu;
 
-BufferAddresses::BufferAddresses(GridLowering &grid, Value buffer,
-                                 const Layout &layout)
-    : b(grid.b), type(cast<BufferType>(buffer.getType())),
-      swizzle(type.getSwizzle().getValue()), layout(layout),
-      bytes(getElementBytes(type.getElementType())),
-      base(grid.getScalar(buffer)), atomStart(b.i32(0)) {
+BufferAddresses::BufferAddresses(GridLowering &grid, BufferType type,
+                                 Value base, const Layout &layout)
+    : b(grid.b), type(type), swizzle(type.getSwizzle().getValue()),
+      layout(layout), bytes(getElementBytes(type.getElementType())), base(base),
+      atomStart(b.i32(0)) {
   SmallVector<int64_t> images;
   for (size_t bit = 0; bit < layout.getThreadBits().size(); ++bit) {
     images.push_back(

@@ -14,7 +14,11 @@ namespace mlir::kernel::gpu {
 /// and can be added as part of the instruction.
 class BufferAddresses {
 public:
-  BufferAddresses(GridLowering &grid, Value buffer, const Layout &layout);
+  BufferAddresses(GridLowering &grid, Value buffer, const Layout &layout)
+      : BufferAddresses(grid, cast<BufferType>(buffer.getType()),
+                        grid.getScalar(buffer), layout) {}
+  BufferAddresses(GridLowering &grid, BufferType type, Value base,
+                  const Layout &layout);
 
   /// Moves every slot along `dim` by the i32 `distance`, which has no bit in
   /// common with a slot or an origin, and is a multiple of `unit`.

@@ -4,12 +4,17 @@ kernelc_add_mlir_library(KernelToNVVM
   Buffers.cpp
   Entry.cpp
   GridLowering.cpp
+  HopperInstructions.cpp
   Instructions.cpp
   KernelToNVVM.cpp
   LaunchRules.cpp
   Multiply.cpp
+  Programs.cpp
   Reductions.cpp
   Reports.cpp
+  Ring.cpp
   Tiles.cpp
+  Transfers.cpp
+  Warpgroups.cpp
   LINK KernelConversionCommon KernelGPUAnalysis
 )

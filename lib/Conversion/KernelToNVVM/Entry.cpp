@@ -2,8 +2,7 @@
 
 #include "GridLowering.h"
 
-#include "Dialect/KernelGPU/Analysis/HostExtents.h"
-
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
@@ -11,13 +10,6 @@ using namespace mlir::kernel;
 using namespace mlir::kernel::gpu;
 
 namespace frames = kernelc::abi::gpu;
-
-bool gpu::runsInLoop(GridOp grid) {
-  return grid->getAttrOfType<IntegerAttr>(kWorkspaceAttr).getInt() != 0 ||
-         !llvm::all_of(grid.getExtents(), [](Value extent) {
-           return getHostExtent(extent).has_value();
-         });
-}
 
 /// How many ops of this kind come before `op` in the kernel.
 template <typename OpTy>
@@ -83,57 +75,60 @@ void GridLowering::lowerCaptures() {
       lowerOp(&op);
 }
 
-void GridLowering::runPrograms() {
-  lowerCaptures();
-  Values extents = getAll(grid.getExtents());
-  auto runProgram = [&](Value number) {
-    coordinates = extents;
-    for (size_t axis = extents.size(); axis-- > 0;) {
-      coordinates[axis] = axis ? b.urem(number, extents[axis]) : number;
-      number = b.udiv(number, extents[axis]);
-    }
-    lowerBlock(*grid.getBody(), coordinates);
-  };
-
-  Type word = b.getI64Type();
-  Value block = b.castInteger(readBlockId(b), word);
-  if (!runsInLoop(grid))
-    return runProgram(b.add(loadWord(frames::FirstProgram, word), block));
-
-  Value programs = b.i64(1);
-  for (Value extent : extents)
-    programs = b.mul(programs, b.max(extent, b.i64(0)));
-  b.forLoop(block, programs, b.castInteger(readNumBlocks(b), word), {},
-            [&](Value number, ArrayRef<Value>) {
-              runProgram(number);
-              // The next program takes over the block's memory.
-              emitBarrier(b);
-              return Values();
-            });
+Value GridLowering::getTensorMap(const kernelc::gpu_step::TensorMap &map) {
+  if (!llvm::is_contained(tensorMaps, map))
+    tensorMaps.push_back(map);
+  return b.offsetPointer(
+      firstTensorMap, b.i64(llvm::find(tensorMaps, map) - tensorMaps.begin()),
+      frames::kTensorMapBytes);
 }
 
-void GridLowering::run(StringRef name) {
+static void passByValue(LLVM::LLVMFuncOp function, unsigned parameter,
+                        int64_t words, int64_t alignment) {
+  Builder builder(function);
+  function.setArgAttr(
+      parameter, LLVM::LLVMDialect::getByValAttrName(),
+      TypeAttr::get(LLVM::LLVMArrayType::get(builder.getI64Type(), words)));
+  function.setArgAttr(parameter, LLVM::LLVMDialect::getAlignAttrName(),
+                      builder.getI64IntegerAttr(alignment));
+}
+
+GridEntry GridLowering::run(StringRef name) {
+  bool hasMaps = holds<SendOp, BulkStoreOp>();
   LLVM::LLVMFuncOp function = LLVM::LLVMFuncOp::create(
       b, name,
-      LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(b.getContext()),
-                                  b.getPointerType()));
-  markAsEntry(function,
-              kWarpSize *
-                  grid->getAttrOfType<IntegerAttr>(kWarpsAttr).getInt());
+      LLVM::LLVMFunctionType::get(
+          LLVM::LLVMVoidType::get(b.getContext()),
+          SmallVector<Type>(hasMaps ? 2 : 1, b.getPointerType())));
+  markAsEntry(function, countThreads(grid));
   b.setInsertionPointToStart(function.addEntryBlock(b));
   frame = function.getArgument(0);
+  firstTensorMap = hasMaps ? function.getArgument(1) : Value();
   thread = readThreadId(b);
+  bool hasWarpgroups = false;
+  grid.walk([&](MultiplyOp op) { hasWarpgroups |= op.getWarpgroups(); });
+  if (hasMaps || hasWarpgroups || holds<RolesOp>())
+    warp = makeUniform(b, b.udiv(thread, b.i32(kWarpSize)));
   unpackArguments();
 
-  int64_t words =
-      firstTemporaryWord + llvm::range_size(getKernel().getOps<TemporaryOp>());
-  function.setArgAttr(
-      0, LLVM::LLVMDialect::getByValAttrName(),
-      TypeAttr::get(LLVM::LLVMArrayType::get(b.getI64Type(), words)));
-  function.setArgAttr(0, LLVM::LLVMDialect::getAlignAttrName(),
-                      b.getI64IntegerAttr(8));
-
   Value cancelled = isCancelled();
-  b.ifThen(cancelled ? b.negate(cancelled) : Value(), [&] { runPrograms(); });
+  b.ifThen(cancelled ? b.negate(cancelled) : Value(), [&] {
+    lowerCaptures();
+    runBlock(function);
+  });
   LLVM::ReturnOp::create(b, ValueRange());
+
+  passByValue(function, 0,
+              firstTemporaryWord +
+                  llvm::range_size(getKernel().getOps<TemporaryOp>()),
+              frames::kWordBytes);
+  if (hasMaps) {
+    passByValue(function, 1,
+                std::ssize(tensorMaps) * frames::kTensorMapBytes /
+                    frames::kWordBytes,
+                frames::kTensorMapBytes / 2);
+    function.setArgAttr(1, NVVM::NVVMDialect::getGridConstantAttrName(),
+                        b.getUnitAttr());
+  }
+  return {name.str(), tensorMaps};
 }

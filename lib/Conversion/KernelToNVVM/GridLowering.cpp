@@ -12,6 +12,10 @@ using namespace mlir::kernel::gpu;
 
 Slots gpu::getSlots(Type tile) { return {getLayout(tile), getShapeOf(tile)}; }
 
+int64_t gpu::countSlots(Type type) {
+  return isTileType(type) ? getSlots(type).size() : 1;
+}
+
 Value gpu::applyLinearMap(CodeBuilder &b, Value value,
                           ArrayRef<int64_t> images) {
   // Bits that move by the same distance move together.
@@ -36,11 +40,20 @@ Value gpu::applyLinearMap(CodeBuilder &b, Value value,
 // Threads
 //===----------------------------------------------------------------------===//
 
+/// What the `bits` of `number` add to coordinate `dim`.
+static Value follow(CodeBuilder &b, Value number, ArrayRef<Bit> bits,
+                    int64_t dim) {
+  return applyLinearMap(b, number, llvm::map_to_vector(bits, [&](Bit bit) {
+                          return bit.dim == dim ? bit.step : 0;
+                        }));
+}
+
 Value GridLowering::getOrigin(const Layout &layout, int64_t dim) {
-  return applyLinearMap(
-      b, thread, llvm::map_to_vector(layout.getThreadBits(), [&](Bit bit) {
-        return bit.dim == dim ? bit.step : 0;
-      }));
+  return follow(b, thread, layout.getThreadBits(), dim);
+}
+
+Value GridLowering::getWarpOrigin(const Layout &layout, int64_t dim) {
+  return follow(b, warp, layout.getWarpBits(), dim);
 }
 
 Value GridLowering::isBelow(const Layout &layout, int64_t dim, int64_t offset,
@@ -83,8 +96,7 @@ Values GridLowering::getAll(ValueRange values) const {
 
 void GridLowering::bind(ValueRange values, ArrayRef<Value> flat) {
   for (Value value : values) {
-    int64_t count =
-        isTileType(value.getType()) ? getSlots(value.getType()).size() : 1;
+    int64_t count = countSlots(value.getType());
     set(value, flat.take_front(count));
     flat = flat.drop_front(count);
   }
@@ -105,7 +117,7 @@ void GridLowering::lowerOp(Operation *op) {
   b.setLoc(op->getLoc());
   TypeSwitch<Operation *>(op)
       .Case<scf::ForOp, scf::IfOp, scf::WhileOp, ViewOp, TableOp, TemporaryOp,
-            ReportOpInterface>([&](auto known) { lower(known); })
+            PartnerOp, ReportOpInterface>([&](auto known) { lower(known); })
       .Case([&](SizeOp size) {
         set(size, sizes[*getKernel().findSize(size.getSizeName())]);
       })
@@ -133,8 +145,19 @@ void GridLowering::lowerOp(Operation *op) {
       .Case([&](CopyAsyncOp copy) { lowerCopy(*this, copy); })
       .Case([&](CommitOp) { emitCommit(b); })
       .Case([&](WaitOp wait) { emitWait(b, wait.getPending()); })
-      .Case([&](BarrierOp) { emitBarrier(b); })
-      .Case([&](MultiplyOp multiply) { lowerMultiply(*this, multiply); })
+      .Case([&](BarrierOp) { synchronize(); })
+      .Case([&](SendOp send) { lowerSend(*this, send); })
+      .Case([&](ReceiveOp receive) { lowerReceive(*this, receive); })
+      .Case([&](ReleaseOp release) { lowerRelease(*this, release); })
+      .Case([&](BulkStoreOp store) { lowerBulkStore(*this, store); })
+      .Case([&](FenceOp) { emitProxyFence(b); })
+      .Case([&](AwaitOp await) { lowerAwait(*this, await); })
+      .Case([&](TakeTurnOp) { takeTurn(); })
+      .Case([&](PassTurnOp) { passTurn(); })
+      .Case([&](MultiplyOp multiply) {
+        (multiply.getWarpgroups() ? lowerOnWarpgroups
+                                  : lowerMultiply)(*this, multiply);
+      })
       .Case([&](WarpReduceOp reduce) { lowerReduce(*this, reduce); })
       .Case([&](ScanOp scan) { lowerScan(*this, scan); })
       .Case([&](MapOp map) { lowerMap(*this, map); })
@@ -146,17 +169,47 @@ void GridLowering::lowerOp(Operation *op) {
   b.setLoc(outer);
 }
 
+/// Whether a loop carries two slots of such a tile in each register, which is
+/// how the tensor cores take them.
+static bool isCarriedInPairs(Type type) {
+  Type element = getElementTypeOrSelf(type);
+  return isTileType(type) && (element.isF16() || element.isBF16()) &&
+         getSlots(type).size() % 2 == 0;
+}
+
 void GridLowering::lower(scf::ForOp op) {
+  auto pack = [&](ValueRange values) {
+    Values packed;
+    for (Value value : values) {
+      size_t step = isCarriedInPairs(value.getType()) ? 2 : 1;
+      for (ArrayRef<Value> slots = get(value); !slots.empty();
+           slots = slots.drop_front(step))
+        packed.push_back(step == 2 ? packWord(b, slots.take_front(2))
+                                   : slots.front());
+    }
+    return packed;
+  };
+  auto unpack = [&](ArrayRef<Value> packed) {
+    Values slots;
+    for (Type type : op.getResultTypes())
+      for (size_t end = slots.size() + countSlots(type); slots.size() < end;)
+        llvm::append_range(slots, isCarriedInPairs(type)
+                                      ? unpackWord(b, packed.consume_front(),
+                                                   getElementTypeOrSelf(type))
+                                      : Values{packed.consume_front()});
+    return slots;
+  };
   Values bounds =
       getAll({op.getLowerBound(), op.getUpperBound(), op.getStep()});
   auto iterate = [&](Value counter, ArrayRef<Value> carried) {
     scf::getForInductionVarOwner(counter).setUnsignedCmp(op.getUnsignedCmp());
     Values arguments = {counter};
-    llvm::append_range(arguments, carried);
-    return lowerBlock(*op.getBody(), arguments);
+    llvm::append_range(arguments, unpack(carried));
+    lowerBlock(*op.getBody(), arguments);
+    return pack(op.getYieldedValues());
   };
-  bind(op.getResults(), b.forLoop(bounds[0], bounds[1], bounds[2],
-                                  getAll(op.getInitArgs()), iterate));
+  bind(op.getResults(), unpack(b.forLoop(bounds[0], bounds[1], bounds[2],
+                                         pack(op.getInitArgs()), iterate)));
 }
 
 void GridLowering::lower(scf::IfOp op) {
@@ -239,16 +292,7 @@ void GridLowering::lower(TableOp op) {
   setDense(op, LLVM::AddressOfOp::create(b, global));
 }
 
-Value GridLowering::getAllocation(Operation *op) {
-  auto getBytes = [](Operation *holder, StringRef name) {
-    return holder->getAttrOfType<IntegerAttr>(name).getInt();
-  };
-  if (!op->hasAttr(kSharedAttr)) {
-    Value start = b.mul(b.castInteger(readBlockId(b), b.getI64Type()),
-                        getBytes(grid, kWorkspaceAttr));
-    return b.offsetPointer(loadAddress(kernelc::abi::gpu::Workspace),
-                           b.add(start, getBytes(op, kWorkspaceAttr)), 1);
-  }
+Value GridLowering::getSharedMemory(int64_t offset) {
   if (!module.sharedMemory) {
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPoint(getKernel());
@@ -257,6 +301,17 @@ Value GridLowering::getAllocation(Operation *op) {
         LLVM::Linkage::External, "shared_memory", Attribute(), kSharedAlignment,
         kSharedSpace);
   }
+  if (warp)
+    module.sharedMemory.setAlignment(kPanelAlignment);
   return b.offsetPointer(LLVM::AddressOfOp::create(b, module.sharedMemory),
-                         b.i32(getBytes(op, kSharedAttr)), 1);
+                         b.i32(offset), 1);
+}
+
+Value GridLowering::getAllocation(Operation *op) {
+  if (op->hasAttr(kSharedAttr))
+    return getSharedMemory(getNumberAttr(op, kSharedAttr));
+  Value start = b.mul(b.castInteger(readBlockId(b), b.getI64Type()),
+                      getNumberAttr(grid, kWorkspaceAttr));
+  return b.offsetPointer(loadAddress(kernelc::abi::gpu::Workspace),
+                         b.add(start, getNumberAttr(op, kWorkspaceAttr)), 1);
 }

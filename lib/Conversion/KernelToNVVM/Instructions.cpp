@@ -37,6 +37,14 @@ Value kernel::gpu::readNumBlocks(CodeBuilder &b) {
 }
 
 void kernel::gpu::emitBarrier(CodeBuilder &b) { NVVM::Barrier0Op::create(b); }
+void kernel::gpu::emitWarpBarrier(CodeBuilder &b) {
+  NVVM::SyncWarpOp::create(b, b.i32(-1));
+}
+Value kernel::gpu::makeUniform(CodeBuilder &b, Value value) {
+  return NVVM::ShflOp::create(b, b.getI32Type(), b.i32(-1), value, b.i32(0),
+                              b.i32(kWarpSize - 1), NVVM::ShflKind::idx,
+                              UnitAttr());
+}
 void kernel::gpu::emitCommit(CodeBuilder &b) {
   NVVM::CpAsyncCommitGroupOp::create(b);
 }
@@ -181,15 +189,19 @@ static StringRef getConstraint(Value pointer) {
   return isShared(pointer) ? "r" : "l";
 }
 
-static Value emitPtx(CodeBuilder &b, Type result, ValueRange operands,
-                     const std::string &text, std::string constraints,
-                     bool hasEffects) {
+Values kernel::gpu::emitPtx(CodeBuilder &b, TypeRange results,
+                            ValueRange operands, const std::string &text,
+                            std::string constraints, bool hasEffects) {
   if (hasEffects)
-    constraints += ",~{memory}";
-  return LLVM::InlineAsmOp::create(b, result, operands, text, constraints,
-                                   hasEffects, /*is_align_stack=*/false,
-                                   LLVM::TailCallKind::None, nullptr, nullptr)
-      .getRes();
+    constraints += constraints.empty() ? "~{memory}" : ",~{memory}";
+  Type type = results.empty() ? Type() : results.front();
+  if (results.size() > 1)
+    type = LLVM::LLVMStructType::getLiteral(b.getContext(),
+                                            llvm::to_vector(results));
+  auto code = LLVM::InlineAsmOp::create(
+      b, type, operands, text, constraints, hasEffects,
+      /*is_align_stack=*/false, LLVM::TailCallKind::None, nullptr, nullptr);
+  return type ? takeApart(b, code.getRes()) : Values();
 }
 
 Value kernel::gpu::hideOrigin(CodeBuilder &b, Value value) {
@@ -199,7 +211,8 @@ Value kernel::gpu::hideOrigin(CodeBuilder &b, Value value) {
                                            : "=l,l";
   return emitPtx(b, type, value,
                  type.isF32() ? "mov.b32 $0, $1;" : "mov.b64 $0, $1;",
-                 constraints, /*hasEffects=*/false);
+                 constraints, /*hasEffects=*/false)
+      .front();
 }
 
 // LLVM would give each predicated access a basic block, hence the inline PTX.
@@ -208,7 +221,7 @@ Values kernel::gpu::loadVector(CodeBuilder &b, Value pointer, Type element,
                                bool isConstant) {
   Type stored = getStorageType(element);
   Transfer transfer(b, stored, count);
-  Value loaded;
+  Values loaded;
   if (predicate) {
     std::string text;
     for (int64_t i = 0; i < transfer.words; ++i)
@@ -219,19 +232,20 @@ Values kernel::gpu::loadVector(CodeBuilder &b, Value pointer, Type element,
                           transfer.getSuffix(), transfer.getRegisters(),
                           transfer.words);
     loaded = emitPtx(
-        b, getStructOrOne(transfer.held, transfer.words), {pointer, predicate},
-        text,
+        b, SmallVector<Type>(transfer.words, transfer.held),
+        {pointer, predicate}, text,
         (transfer.getConstraints("=&") + getConstraint(pointer) + ",b").str(),
         !isConstant);
   } else {
-    loaded = LLVM::LoadOp::create(b, transfer.getMemoryType(), pointer,
-                                  transfer.bytes, /*isVolatile=*/false,
-                                  /*isNonTemporal=*/false,
-                                  /*isInvariant=*/isConstant);
+    loaded =
+        takeApart(b, LLVM::LoadOp::create(b, transfer.getMemoryType(), pointer,
+                                          transfer.bytes, /*isVolatile=*/false,
+                                          /*isNonTemporal=*/false,
+                                          /*isInvariant=*/isConstant));
   }
 
   Values elements;
-  for (Value word : takeApart(b, loaded))
+  for (Value word : loaded)
     for (Value part : unpackWord(b, b.castInteger(word, transfer.word), stored))
       elements.push_back(fromStorage(b, part, element));
   return elements;
@@ -255,12 +269,11 @@ void kernel::gpu::storeVector(CodeBuilder &b, Value pointer,
   for (Value &word : words)
     word = b.castInteger(word, transfer.held, /*isSigned=*/false);
   words.append({pointer, predicate});
-  emitPtx(b, Type(), words,
+  emitPtx(b, {}, words,
           llvm::formatv("@${0} st.{1}{2} [${3}], {4};", transfer.words + 1,
                         getSpaceName(pointer), transfer.getSuffix(),
                         transfer.words, transfer.getRegisters()),
-          (transfer.getConstraints("") + getConstraint(pointer) + ",b").str(),
-          /*hasEffects=*/true);
+          (transfer.getConstraints("") + getConstraint(pointer) + ",b").str());
 }
 
 StringRef kernel::gpu::getScope(Value pointer) {
@@ -280,8 +293,8 @@ Value kernel::gpu::compareAndSwap(CodeBuilder &b, Value pointer, Value expected,
     return emitPtx(b, expected.getType(), {pointer, expected, desired},
                    llvm::formatv("atom.{0}.cas.b16 $0, [$1], $2, $3;",
                                  getSpaceName(pointer)),
-                   ("=h," + getConstraint(pointer) + ",h,h").str(),
-                   /*hasEffects=*/true);
+                   ("=h," + getConstraint(pointer) + ",h,h").str())
+        .front();
   constexpr auto kRelaxed = LLVM::AtomicOrdering::monotonic;
   Value outcome = LLVM::AtomicCmpXchgOp::create(
       b, pointer, expected, desired, kRelaxed, kRelaxed, getScope(pointer));
@@ -297,10 +310,10 @@ void kernel::gpu::emitCopyAsync(CodeBuilder &b, Value target, Value source,
   Values operands = {target, source};
   if (predicate)
     operands.push_back(b.negate(predicate));
-  emitPtx(b, Type(), operands,
+  emitPtx(b, {}, operands,
           llvm::formatv("cp.async.{0}.shared.global [$0], [$1], {1}{2};", cache,
                         bytes, predicate ? ", $2" : ""),
-          predicate ? "r,l,b" : "r,l", /*hasEffects=*/true);
+          predicate ? "r,l,b" : "r,l");
 }
 
 //===----------------------------------------------------------------------===//

@@ -13,6 +13,11 @@ enum AddressSpace : uint8_t { kGlobalSpace = 1, kSharedSpace = 3 };
 
 bool isShared(Value pointer);
 
+/// Inline PTX, with LLVM's constraints. Returns its results.
+Values emitPtx(CodeBuilder &b, TypeRange results, ValueRange operands,
+               const std::string &text, std::string constraints,
+               bool hasEffects = true);
+
 /// Makes `function` an entry for blocks of exactly `threads`.
 void markAsEntry(LLVM::LLVMFuncOp function, int64_t threads);
 
@@ -21,7 +26,13 @@ Value readThreadId(CodeBuilder &b);
 Value readBlockId(CodeBuilder &b);
 Value readNumBlocks(CodeBuilder &b);
 
+/// For all threads of the block.
 void emitBarrier(CodeBuilder &b);
+void emitWarpBarrier(CodeBuilder &b);
+
+/// The i32 `value` of the first lane. ptxas knows that all lanes then agree,
+/// and keeps what follows from it in uniform registers.
+Value makeUniform(CodeBuilder &b, Value value);
 
 /// `value` of the lane whose number differs in the bits of `laneMask`.
 Value shuffleXor(CodeBuilder &b, Value value, int64_t laneMask);

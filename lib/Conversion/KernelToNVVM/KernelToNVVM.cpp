@@ -4,6 +4,7 @@
 #include "Conversion/LaunchRules.h"
 #include "Conversion/Passes.h"
 #include "Dialect/KernelGPU/Analysis/HostExtents.h"
+#include "Dialect/KernelGPU/Analysis/Windows.h"
 #include "GridLowering.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -63,6 +64,17 @@ static StringRef findMissingPass(Operation *op) {
     return hasNumber(kSharedAttr) || hasNumber(kWorkspaceAttr)
                ? ""
                : "kernel-gpu-place-buffers";
+  if (isa<ChannelOp, BulkStoreOp>(op) &&
+      (!hasNumber(kSharedAttr) ||
+       !op->getParentOfType<GridOp>()->hasAttrOfType<IntegerAttr>(
+           kBarriersAttr)))
+    return "kernel-gpu-place-buffers";
+  if (isa<SendOp, BulkStoreOp>(op) &&
+      llvm::any_of(op->getOperands(), [](Value ref) {
+        return isa<RefType>(ref.getType()) && !ArrayWindow::match(ref);
+      }))
+    return isa<SendOp>(op) ? "kernel-gpu-use-channels"
+                           : "kernel-gpu-use-bulk-stores";
   if (isa<TemporaryOp>(op))
     return llvm::all_of(
                op->getOperands(),
@@ -104,18 +116,21 @@ static std::string nameEntry(StringRef kernel, size_t grid,
 namespace {
 struct ConvertKernelToNVVM
     : kernel::impl::ConvertKernelToNVVMPassBase<ConvertKernelToNVVM> {
+  using Base::Base;
+
   void runOnOperation() override {
     ModuleOp module = getOperation();
     ModuleLowering shared;
+    shared.waitSeconds = waitSeconds;
     llvm::StringSet<> names;
     for (FuncOp func : llvm::make_early_inc_range(module.getOps<FuncOp>())) {
       if (failed(checkLowerable(func, findMissingPass)))
         return signalPassFailure();
-      SmallVector<std::string> entries;
-      for (GridOp grid : func.getOps<GridOp>()) {
-        entries.push_back(nameEntry(func.getSymName(), entries.size(), names));
-        GridLowering(grid, shared).run(entries.back());
-      }
+      SmallVector<GridEntry> entries;
+      for (GridOp grid : func.getOps<GridOp>())
+        entries.push_back(
+            GridLowering(grid, shared)
+                .run(nameEntry(func.getSymName(), entries.size(), names)));
       writeLaunchRules(func, entries);
       func.erase();
     }

@@ -54,11 +54,19 @@ static NamedAttrList describe(Builder &builder, TemporaryOp op) {
   return step;
 }
 
-static NamedAttrList describe(Builder &builder, GridOp op, StringRef entry) {
+static NamedAttrList describe(Builder &builder, GridOp op,
+                              const GridEntry &entry) {
   NamedAttrList step;
-  step.set("run", builder.getStringAttr(entry));
+  step.set("run", builder.getStringAttr(entry.name));
   step.set("loops", builder.getBoolAttr(runsInLoop(op)));
-  step.set("warps", op->getAttr(kWarpsAttr));
+  step.set("queued", builder.getBoolAttr(hasSchedule(op, kQueuedSchedule)));
+  step.set("cluster", builder.getI64IntegerAttr(getClusterSize(op)));
+  step.set("threads", builder.getI64IntegerAttr(countThreads(op)));
+  SmallVector<Attribute> maps;
+  for (auto [argument, rowDim, rows, rowBytes] : entry.tensorMaps)
+    maps.push_back(
+        builder.getDenseI64ArrayAttr({argument, rowDim, rows, rowBytes}));
+  step.set("tensor_maps", builder.getArrayAttr(maps));
   step.set("shared", op->getAttr(kSharedAttr));
   step.set("workspace", op->getAttr(kWorkspaceAttr));
   SmallVector<Extent> extents;
@@ -70,7 +78,7 @@ static NamedAttrList describe(Builder &builder, GridOp op, StringRef entry) {
   return step;
 }
 
-void gpu::writeLaunchRules(Operation *kernel, ArrayRef<std::string> entries) {
+void gpu::writeLaunchRules(Operation *kernel, ArrayRef<GridEntry> entries) {
   auto func = cast<FuncOp>(kernel);
   Builder builder(func);
   SmallVector<Attribute> described;
@@ -112,9 +120,14 @@ static kernelc::GpuStep readStep(DictionaryAttr step) {
     return steps::Fetch{getNumber("fetch")};
   steps::RunGrid run{.entry = step.getAs<StringAttr>("run").str(),
                      .loops = step.getAs<BoolAttr>("loops").getValue(),
-                     .threads = kWarpSize * getNumber("warps"),
+                     .threads = getNumber("threads"),
                      .sharedBytes = getNumber("shared"),
-                     .workspaceBytes = getNumber("workspace")};
+                     .workspaceBytes = getNumber("workspace"),
+                     .queued = step.getAs<BoolAttr>("queued").getValue(),
+                     .clusterSize = getNumber("cluster")};
+  for (auto map :
+       step.getAs<ArrayAttr>("tensor_maps").getAsRange<DenseI64ArrayAttr>())
+    run.tensorMaps.push_back({map[0], map[1], map[2], map[3]});
   if (auto extents = step.getAs<ArrayAttr>("extents"))
     run.extents = decode(extents);
   return run;

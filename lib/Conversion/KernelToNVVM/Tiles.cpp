@@ -20,8 +20,7 @@ static Values applyToScalars(CodeBuilder &b, Operation *op,
 }
 
 void gpu::lowerElementwise(GridLowering &grid, Operation *op) {
-  Type type = op->getResult(0).getType();
-  int64_t count = isTileType(type) ? getSlots(type).size() : 1;
+  int64_t count = countSlots(op->getResult(0).getType());
   SmallVector<Values> results(op->getNumResults());
   // After a broadcast many slots hold the same values.
   DenseMap<Values, Values> known;

@@ -53,6 +53,9 @@ Status GpuDriver::initialize(const FindSymbol &findSymbol) {
   missing = bind(api.member, #symbol) ? missing : #symbol;
   KERNELC_CUDA_FUNCTIONS(KERNELC_BIND)
 #undef KERNELC_BIND
+#define KERNELC_BIND(member, symbol, parameters) bind(api.member, #symbol);
+  KERNELC_CUDA_HOPPER_FUNCTIONS(KERNELC_BIND)
+#undef KERNELC_BIND
   bind(api.ctxGetId, "cuCtxGetId");
   if (bind(api.memPoolSetAttribute, "cuMemPoolSetAttribute") &&
       bind(api.memAllocFromPoolAsync, "cuMemAllocFromPoolAsync"))
@@ -126,7 +129,8 @@ GpuDriver::listTargets(const GpuChip &chip) const {
                      ", and kernels need 8.0; use an Ampere or later GPU, ",
                      kOtherDevices);
   // PTX for sm_80 runs on every later chip, but that for sm_90a on no other.
-  if (chip.major == 9 && chip.minor == 0 && version >= kOldestVersionForSm90a)
+  if (chip.major == 9 && chip.minor == 0 && version >= kOldestVersionForSm90a &&
+      api.tensorMapEncodeTiled && api.maxActiveClusters)
     return std::vector{GpuTarget::Sm90a, GpuTarget::Sm80};
   return std::vector{GpuTarget::Sm80};
 }

@@ -5,6 +5,7 @@
 #include "../Arguments.h"
 #include "Launch.h"
 #include "Runtime/GpuAbi.h"
+#include "TensorMaps.h"
 
 #include <algorithm>
 #include <list>
@@ -25,8 +26,11 @@ struct Candidate : LoadedGpuVariant {
   bool fits(const GpuVariantSpec &wanted) const {
     return variant.spec.target == wanted.target &&
            variant.spec.aligned == wanted.aligned &&
-           (variant.spec.traced || !wanted.traced);
+           (variant.spec.traced || !wanted.traced) &&
+           (wanted.unmapped ? tensorMaps.empty() : !variant.spec.unmapped);
   }
+
+  const std::vector<gpu_step::TensorMap> tensorMaps = variant.getTensorMaps();
 };
 
 class GpuExecutable final : public Executable {
@@ -137,6 +141,9 @@ GpuExecutable::select(GpuVariantSpec wanted,
     return static_cast<size_t>(argument) < views.size() &&
            liesInWholeVectors(views[argument]);
   };
+  auto canMap = [&](const gpu_step::TensorMap &map) {
+    return canEncode(map, views);
+  };
   // Only an aligned variant knows which arguments it relies on. It is not worth
   // building when none would do.
   for (bool aligned : {true, false}) {
@@ -145,9 +152,16 @@ GpuExecutable::select(GpuVariantSpec wanted,
       continue;
     wanted.aligned = aligned;
     Expected<const Candidate *> found = obtain(wanted);
-    if (!found ||
-        (*found &&
-         std::ranges::all_of((*found)->variant.alignedArguments, isAligned)))
+    if (!found)
+      return found;
+    if (!*found ||
+        !std::ranges::all_of((*found)->variant.alignedArguments, isAligned))
+      continue;
+    if (std::ranges::all_of((*found)->tensorMaps, canMap))
+      return found;
+    GpuVariantSpec unmapped = wanted;
+    unmapped.unmapped = true;
+    if (found = obtain(unmapped); !found || *found)
       return found;
   }
   wanted.traced = false;

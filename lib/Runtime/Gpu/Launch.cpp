@@ -5,8 +5,10 @@
 #include "../Support.h"
 #include "ReportBuffer.h"
 #include "Runtime/GpuAbi.h"
+#include "TensorMaps.h"
 
 #include <algorithm>
+#include <array>
 
 using namespace kernelc;
 using namespace kernelc::gpu_step;
@@ -43,6 +45,7 @@ private:
   /// Those of the grids still to run.
   std::span<const GpuEntry> entries;
   ReportBuffer &reports;
+  std::span<const ArrayView> arguments;
   /// What extents read.
   std::vector<int64_t> values;
   std::vector<int64_t> frame;
@@ -57,7 +60,7 @@ private:
 StepRunner::StepRunner(GpuStream &stream, std::span<const GpuEntry> entries,
                        ReportBuffer &reports, std::span<const int64_t> sizes,
                        std::span<const ArrayView> arguments)
-    : stream(stream), entries(entries), reports(reports),
+    : stream(stream), entries(entries), reports(reports), arguments(arguments),
       values(sizes.begin(), sizes.end()), frame(gpu::NumFrameWords) {
   values.push_back(stream.chip.multiprocessors);
   frame[gpu::NumWorkers] = stream.chip.multiprocessors;
@@ -153,23 +156,36 @@ Status StepRunner::runStep(const RunGrid &step) {
 
 Status StepRunner::runLoopingGrid(const RunGrid &grid, const GpuEntry &entry,
                                   int64_t programs) {
-  int64_t blocks = std::min(
-      {programs, entry.residentBlocks, int64_t{stream.chip.maxBlocks}});
-  int64_t bytes = std::max<int64_t>(grid.workspaceBytes, 0);
+  int64_t clusterSize = std::max<int64_t>(grid.clusterSize, 1);
+  int64_t clusters =
+      std::min((programs - 1) / clusterSize + 1,
+               std::min<int64_t>(entry.residentBlocks, stream.chip.maxBlocks) /
+                   clusterSize);
+  int64_t bytes = std::max<int64_t>(grid.workspaceBytes, 0) * clusterSize;
   if (bytes != 0)
-    blocks = std::clamp<int64_t>(kMaxWorkspaceBytes / bytes, 1, blocks);
+    clusters = std::clamp<int64_t>(kMaxWorkspaceBytes / bytes, 1, clusters);
 
   // Where memory is short, fewer blocks do the work.
-  Expected<CUdeviceptr> workspace =
-      stream.allocate(blocks * bytes, "workspace");
-  while (!workspace && blocks > 1) {
-    blocks /= 2;
-    workspace = stream.allocate(blocks * bytes, "workspace");
+  int64_t counterBytes = grid.queued ? gpu::kBufferAlignment : 0;
+  auto allocate = [&] {
+    return stream.allocate(counterBytes + clusters * bytes, "workspace");
+  };
+  Expected<CUdeviceptr> workspace = allocate();
+  while (!workspace && clusters > 1) {
+    clusters /= 2;
+    workspace = allocate();
   }
   if (!workspace)
     return workspace.error();
-  frame[gpu::Workspace] = static_cast<int64_t>(*workspace);
-  Status status = launch(grid, entry, 0, blocks);
+  frame[gpu::Workspace] = static_cast<int64_t>(*workspace) + counterBytes;
+  Status status;
+  if (grid.queued)
+    status =
+        stream.driver.check(stream.driver.api.memsetD8Async(
+                                *workspace, 0, gpu::kWordBytes, stream.handle),
+                            "reset the queue of programs");
+  if (status)
+    status = launch(grid, entry, 0, clusters * clusterSize);
   stream.freeLatest();
   return status;
 }
@@ -177,11 +193,17 @@ Status StepRunner::runLoopingGrid(const RunGrid &grid, const GpuEntry &entry,
 Status StepRunner::launch(const RunGrid &grid, const GpuEntry &entry,
                           int64_t firstProgram, int64_t blocks) {
   frame[gpu::FirstProgram] = firstProgram;
-  // The driver copies the parameter before it returns.
-  void *parameter = frame.data();
+  std::vector<cuda::CUtensorMap> maps(grid.tensorMaps.size());
+  for (size_t i = 0; i < maps.size(); ++i)
+    if (Status status =
+            encode(stream.driver, grid.tensorMaps[i], arguments, maps[i]);
+        !status)
+      return status;
+  // The driver copies the parameters before it returns.
+  std::array<void *, 2> parameters = {frame.data(), maps.data()};
   cuda::CUresult result = stream.driver.api.launchKernel(
       entry.function, blocks, 1, 1, grid.threads, 1, 1, grid.sharedBytes,
-      stream.handle, &parameter, nullptr);
+      stream.handle, parameters.data(), nullptr);
   if (result == cuda::CUDA_SUCCESS)
     return {};
   return stream.driver.check(result, concat("launch ", grid.entry, " on ",

@@ -42,6 +42,36 @@ Expected<CUmodule> LoadedGpuVariant::loadModule() const {
   return said.empty() ? error : makeError(error.message, "\n", said);
 }
 
+/// If nothing fits this counts one, and the launch says what is wrong.
+static CUresult countResidentBlocks(const Driver &api,
+                                    const gpu_step::RunGrid &grid,
+                                    const GpuChip &chip, GpuEntry &entry) {
+  int count = 0;
+  if (grid.clusterSize <= 1 || !api.maxActiveClusters) {
+    CUresult result = api.maxActiveBlocksPerMultiprocessor(
+        &count, entry.function, static_cast<int>(grid.threads),
+        grid.sharedBytes);
+    entry.residentBlocks = int64_t{std::max(count, 1)} * chip.multiprocessors;
+    return result;
+  }
+  auto size = static_cast<unsigned>(grid.clusterSize);
+  CUlaunchAttribute cluster{CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
+  cluster.value.clusterDim = {size, 1, 1};
+  CUlaunchConfig config{size,
+                        1,
+                        1,
+                        static_cast<unsigned>(grid.threads),
+                        1,
+                        1,
+                        static_cast<unsigned>(grid.sharedBytes),
+                        nullptr,
+                        &cluster,
+                        1};
+  CUresult result = api.maxActiveClusters(&count, entry.function, &config);
+  entry.residentBlocks = std::max(count, 1) * grid.clusterSize;
+  return result;
+}
+
 Expected<GpuEntry> LoadedGpuVariant::prepareEntry(CUmodule module,
                                                   const gpu_step::RunGrid &grid,
                                                   const GpuChip &chip) const {
@@ -51,7 +81,6 @@ Expected<GpuEntry> LoadedGpuVariant::prepareEntry(CUmodule module,
                      chip.describe(), " has ", chip.maxSharedBytes);
   const Driver &api = driver->api;
   GpuEntry entry;
-  int blocks = 0;
   CUresult result =
       api.moduleGetFunction(&entry.function, module, grid.entry.c_str());
   if (result == CUDA_SUCCESS && grid.sharedBytes > kDefaultSharedBytes)
@@ -59,13 +88,9 @@ Expected<GpuEntry> LoadedGpuVariant::prepareEntry(CUmodule module,
         entry.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
         static_cast<int>(grid.sharedBytes));
   if (result == CUDA_SUCCESS)
-    result = api.maxActiveBlocksPerMultiprocessor(
-        &blocks, entry.function, static_cast<int>(grid.threads),
-        grid.sharedBytes);
+    result = countResidentBlocks(api, grid, chip, entry);
   if (result != CUDA_SUCCESS)
     return driver->check(result, "prepare the entry " + grid.entry).error();
-  // If not even one fits, the launch says so.
-  entry.residentBlocks = int64_t{std::max(blocks, 1)} * chip.multiprocessors;
   return entry;
 }
 

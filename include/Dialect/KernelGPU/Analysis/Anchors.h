@@ -12,8 +12,16 @@ inline constexpr int kMaxWarpBits = 3;
 /// Whether `dot`, with operands of one type, runs on the tensor cores.
 bool usesTensorCores(DotOp dot);
 
-/// Log2 of the warps that a block needs for the tiles of `grid`.
-int chooseWarpBits(GridOp grid);
+/// The threads of a block.
+struct BlockShape {
+  /// Log2 of the warps.
+  int warpBits = 0;
+  /// Whether four warps can multiply together.
+  bool hasWarpgroups = false;
+};
+
+/// The block that the tiles of `grid` need.
+BlockShape chooseBlockShape(GridOp grid, bool hasWarpgroups);
 
 /// A layout in which a thread has up to `run` neighbours in the last dimension,
 /// and successive lanes follow each other in row-major order. Warps take other
@@ -26,7 +34,7 @@ Layout spreadThreads(ArrayRef<int64_t> shape, int64_t run, int warpBits,
 int64_t getCoalescedBytes(Value ref, const Layout &layout);
 
 /// The layout for the result of `dot`.
-Layout chooseDotLayout(DotOp dot, int warpBits);
+Layout chooseDotLayout(DotOp dot, BlockShape block);
 
 } // namespace mlir::kernel::gpu
 

@@ -5,7 +5,7 @@
 
 #include "Dialect/Kernel/Utils/Tiles.h"
 #include "Dialect/KernelGPU/IR/Fragments.h"
-#include "Dialect/KernelGPU/IR/Swizzle.h"
+#include "Dialect/KernelGPU/IR/Panels.h"
 
 #include "Dialect/KernelGPU/IR/Dialect.h.inc"
 
@@ -25,6 +25,21 @@ inline constexpr StringLiteral kWarpsAttr = "kernel_gpu.warps";
 /// much of the memory a block needs.
 inline constexpr StringLiteral kSharedAttr = "kernel_gpu.shared";
 inline constexpr StringLiteral kWorkspaceAttr = "kernel_gpu.workspace";
+/// On a grid whose blocks run one program after another: how they get them.
+inline constexpr StringLiteral kScheduleAttr = "kernel_gpu.schedule";
+/// Each block takes programs at even intervals,
+inline constexpr StringLiteral kStridedSchedule = "strided";
+/// or the next one that no block has taken.
+inline constexpr StringLiteral kQueuedSchedule = "queued";
+/// On a grid with channels: how many blocks share a multiprocessor, and where
+/// their barriers start in shared memory.
+inline constexpr StringLiteral kBlocksAttr = "kernel_gpu.blocks";
+inline constexpr StringLiteral kBarriersAttr = "kernel_gpu.barriers";
+
+/// The room at that place: for the queue of programs, and for the two barriers
+/// of each stage of each channel.
+inline constexpr int64_t kQueueBytes = 64;
+inline constexpr int64_t kStageBarrierBytes = 16;
 
 /// A swizzle counts on starting at the first bank.
 inline constexpr int64_t kSharedAlignment = 128;
@@ -52,8 +67,19 @@ Value getRootMemory(Value memory);
 
 namespace mlir::kernel::gpu {
 
-/// The bytes of a scratch or an alloc.
+/// The bytes of a scratch, an alloc, a channel or a bulk store.
 int64_t getAllocatedBytes(Operation *op);
+
+/// The integer attribute `name`, which `op` must have.
+int64_t getNumberAttr(Operation *op, StringRef name);
+
+bool hasSchedule(GridOp grid, StringRef schedule);
+
+/// The role of that grid that does all but its sends, or else its body.
+Block &getConsumerBlock(GridOp grid);
+
+/// The blocks of `grid` that run together: 2 if a channel is multicast.
+int64_t getClusterSize(GridOp grid);
 
 } // namespace mlir::kernel::gpu
 

@@ -68,23 +68,31 @@ def KernelGPU_MultiplyOp : KernelGPU_Op<"multiply", [
     operand is a buffer. The left one is too, unless the registers of a tile are
     already what the tensor cores take. Without `tensor_cores`, all three have
     one element type and each thread does its own multiply-adds.
+
+    With `warpgroups`, four warps multiply together, straight from buffers of
+    panels. What threads wrote there needs a `fence` before its barrier. With
+    `async` too, the buffers stay in use until an `await` covers the op, and until
+    then the result may only be the accumulator of the same op.
   }];
   let arguments = (ins AnyTypeOf<[KernelGPU_Tile, KernelGPU_BufferType]>:$lhs,
       KernelGPU_BufferType:$rhs, Optional<KernelGPU_Tile>:$acc,
       ConfinedAttr<I64Attr, [IntPositive]>:$depth, UnitAttr:$lhs_transposed,
       UnitAttr:$rhs_transposed, UnitAttr:$lhs_unsigned, UnitAttr:$rhs_unsigned,
-      UnitAttr:$tensor_cores);
+      UnitAttr:$tensor_cores, UnitAttr:$warpgroups, UnitAttr:$async);
   let results = (outs KernelGPU_Tile:$result);
   let assemblyFormat = [{
     $lhs (`transposed` $lhs_transposed^)? (`unsigned` $lhs_unsigned^)? `,`
     $rhs (`transposed` $rhs_transposed^)? (`unsigned` $rhs_unsigned^)?
-    (`acc` $acc^)? `depth` $depth (`tensor_cores` $tensor_cores^)? attr-dict
+    (`acc` $acc^)? `depth` $depth (`tensor_cores` $tensor_cores^)?
+    (`warpgroups` $warpgroups^)? (`async` $async^)? attr-dict
     `:` type($lhs) `,` qualified(type($rhs)) `->` type($result)
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
     /// How the threads take the left operand (0) or the right one (1).
     Fragments getFragments(unsigned operand);
+    /// Whether `wgmma` can do this, if the buffers are in shared memory.
+    bool suitsWarpgroups();
   }];
 }
 
@@ -142,6 +150,10 @@ def KernelGPU_CopyAsyncOp : KernelGPU_Op<"copy_async"> {
     `:` qualified(type($ref)) `,` qualified(type($buffer))
   }];
   let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// Erases this, with the commit and the wait that belong to it.
+    void eraseWithWait();
+  }];
 }
 
 def KernelGPU_CommitOp : KernelGPU_Op<"commit"> {
@@ -192,5 +204,7 @@ def KernelGPU_PrintMemoryOp : KernelGPU_Op<"print_memory", [
     $format `,` $values `:` type($values) (`at` ` ` `[` $point^ `]`)? attr-dict
   }];
 }
+
+include "Dialect/KernelGPU/IR/HopperOps.td"
 
 #endif // KERNELC_DIALECT_KERNELGPU_IR_OPS_TD

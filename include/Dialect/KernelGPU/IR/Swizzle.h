@@ -2,7 +2,7 @@
 //
 // A swizzle is an invertible linear map over GF(2), from the bits of an offset
 // to coordinates in an *atom* whose extents are powers of two. A buffer is its
-// atoms in row-major order. For rows of 64 halves:
+// atoms in column-major order. For rows of 64 halves:
 //
 //     [[0, 1], [0, 2], [0, 4], [0, 8], [0, 16], [0, 32], [1, 8], [2, 16], [4,
 //     32]]

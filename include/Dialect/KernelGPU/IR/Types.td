@@ -51,8 +51,23 @@ def KernelGPU_BufferType : TypeDef<KernelGPU_Dialect, "Buffer"> {
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
     int64_t getBytes() const;
+    /// The width of its panels, if the swizzle is one of Panels.h.
+    std::optional<int64_t> getPanelBytes() const;
     /// Whether there is room for a tile of `shape` in `layout`.
     bool holds(const Layout &layout, ArrayRef<int64_t> shape) const;
+  }];
+}
+
+def KernelGPU_ChannelType : TypeDef<KernelGPU_Dialect, "Channel"> {
+  let mnemonic = "channel";
+  let summary = "a queue whose entries are these buffers";
+  let parameters = (ins ArrayRefParameter<"BufferType">:$buffers);
+  let assemblyFormat = "`<` $buffers `>`";
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    /// Where a buffer starts in its entry. The one past the last gives the size.
+    int64_t getOffset(size_t buffer) const;
+    int64_t getBytes() const { return getOffset(getBuffers().size()); }
   }];
 }
 

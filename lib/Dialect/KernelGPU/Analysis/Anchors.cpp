@@ -20,12 +20,23 @@ bool gpu::usesTensorCores(DotOp dot) {
          (element.isF32() && dot.getTf32());
 }
 
-int gpu::chooseWarpBits(GridOp grid) {
+/// Whether `wgmma` could do `dot`. It transposes only 16-bit operands.
+static bool suitsWarpgroups(DotOp dot) {
+  ArrayRef<int64_t> shape = dot.getType().getShape();
+  int64_t bytes = getElementBytes(dot.getLhs().getType().getElementType());
+  return usesTensorCores(dot) && shape.size() == 2 &&
+         shape[0] % kWgmmaRows == 0 && shape[1] % kMmaRows == 0 &&
+         dot.getDepth() * bytes % kMmaDepthBytes == 0 && bytes != 4 &&
+         (bytes == 2 || (!dot.getLhsTransposed() && dot.getRhsTransposed()));
+}
+
+BlockShape gpu::chooseBlockShape(GridOp grid, bool hasWarpgroups) {
   // Four warps fill the schedulers of a multiprocessor. More pay only where
   // four would run out of registers.
   constexpr int64_t kElementsPerWarp = 8 * kWarpSize;
   constexpr int64_t kRegistersOfFourWarps = 4 * kWarpSize * 128;
   int64_t largest = 1;
+  int64_t leastWarps = 1;
   bool hasDots = false;
   DenseMap<Block *, int64_t> registers;
   grid.walk([&](Operation *op) {
@@ -34,6 +45,8 @@ int gpu::chooseWarpBits(GridOp grid) {
     // Multiply-adds need as many again for their operands.
     if (auto dot = dyn_cast<DotOp>(op)) {
       hasDots = true;
+      if (hasWarpgroups && suitsWarpgroups(dot))
+        leastWarps = kWarpgroupWarps;
       registers[op->getBlock()] +=
           usesTensorCores(dot) ? elements : 2 * elements;
     }
@@ -42,8 +55,10 @@ int gpu::chooseWarpBits(GridOp grid) {
   for (int64_t inBlock : llvm::make_second_range(registers))
     needed = std::max(needed, inBlock);
   if (needed > kRegistersOfFourWarps)
-    return kMaxWarpBits;
-  return llvm::Log2_64(std::clamp<int64_t>(largest / kElementsPerWarp, 1, 4));
+    return {kMaxWarpBits, hasWarpgroups};
+  int64_t warps =
+      std::clamp<int64_t>(largest / kElementsPerWarp, leastWarps, 4);
+  return {static_cast<int>(llvm::Log2_64(warps)), hasWarpgroups};
 }
 
 namespace {
@@ -222,7 +237,28 @@ static Layout chooseFmaLayout(DotOp dot, int warpBits) {
   return {rank, bits};
 }
 
-Layout gpu::chooseDotLayout(DotOp dot, int warpBits) {
+/// A second warpgroup takes other rows if it can, and else other columns.
+static std::optional<Layout> chooseWarpgroupLayout(DotOp dot, int warpBits) {
+  ArrayRef<int64_t> shape = dot.getType().getShape();
+  SmallVector<Bit> bits = getMmaLanes(2);
+  bits.append({{0, kMmaRows}, {0, 2 * kMmaRows}});
+  if (warpBits == kMaxWarpBits)
+    bits.push_back(shape[0] % (2 * kWgmmaRows) == 0
+                       ? Bit{0, kWgmmaRows}
+                       : Bit{1, (shape[1] & -shape[1]) / 2});
+  Layout layout(2, bits);
+  // Narrower instructions would spend their time on reading the left operand.
+  std::optional<int64_t> columns = getColumnsOfWarpgroup(layout, shape);
+  if (!columns || *columns < std::min(shape[1], kWgmmaRows))
+    return std::nullopt;
+  return layout;
+}
+
+Layout gpu::chooseDotLayout(DotOp dot, BlockShape block) {
+  int warpBits = block.warpBits;
+  if (block.hasWarpgroups && suitsWarpgroups(dot))
+    if (std::optional<Layout> layout = chooseWarpgroupLayout(dot, warpBits))
+      return *layout;
   return usesTensorCores(dot) ? chooseMmaLayout(dot, warpBits)
                               : chooseFmaLayout(dot, warpBits);
 }

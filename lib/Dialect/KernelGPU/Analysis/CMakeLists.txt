@@ -4,5 +4,7 @@ kernelc_add_mlir_library(KernelGPUAnalysis
   Banks.cpp
   Effects.cpp
   HostExtents.cpp
+  ScalarSlice.cpp
+  Windows.cpp
   LINK KernelAnalysis KernelGPUDialect
 )

@@ -35,7 +35,7 @@ struct Aliases : OpAsmDialectInterface {
 
 void KernelGPUDialect::initialize() {
   addAttributes<LayoutAttr, SwizzleAttr>();
-  addTypes<BufferType>();
+  addTypes<BufferType, ChannelType>();
   addOperations<
 #define GET_OP_LIST
 #include "Dialect/KernelGPU/IR/Ops.cpp.inc"
@@ -79,9 +79,19 @@ Value gpu::getRootMemory(Value memory) {
 int64_t gpu::getAllocatedBytes(Operation *op) {
   if (auto alloc = dyn_cast<AllocOp>(op))
     return static_cast<int64_t>(alloc.getStages()) * alloc.getType().getBytes();
+  if (auto channel = dyn_cast<ChannelOp>(op))
+    return static_cast<int64_t>(channel.getStages()) *
+           channel.getType().getBytes();
+  if (auto store = dyn_cast<BulkStoreOp>(op))
+    return static_cast<int64_t>(store.getStages()) *
+           store.getStageType().getBytes();
   RefType type = cast<ScratchOp>(op).getType();
   return ShapedType::getNumElements(type.getShape()) *
          getElementBytes(type.getElementType());
+}
+
+int64_t gpu::getNumberAttr(Operation *op, StringRef name) {
+  return op->getAttrOfType<IntegerAttr>(name).getInt();
 }
 
 //===----------------------------------------------------------------------===//
@@ -184,6 +194,11 @@ LogicalResult MultiplyOp::verify() {
         withLayout(RankedTensorType::get(shape, element), fragments.layout))
       return emitOpError("cannot take operand ") << operand << " from " << type;
   }
+  if (getWarpgroups() && !suitsWarpgroups())
+    return emitOpError("does not have the layout, buffers and types that "
+                       "warpgroups need");
+  if (getAsync() && !getWarpgroups())
+    return emitOpError("can be asynchronous only on warpgroups");
   return success();
 }
 
@@ -221,6 +236,17 @@ LogicalResult CopyAsyncOp::verify() {
            << ref;
   return verifyHolds(*this, getBuffer().getType(), getLayout().getValue(),
                      ref.getShape(), ref.getElementType());
+}
+
+void CopyAsyncOp::eraseWithWait() {
+  for (Operation *user : llvm::make_early_inc_range(getBuffer().getUsers())) {
+    if (!isa<WaitOp>(user) || user->getNumOperands() != 1)
+      continue;
+    if (auto commit = dyn_cast_or_null<CommitOp>(user->getPrevNode()))
+      commit.erase();
+    user->erase();
+  }
+  erase();
 }
 
 LogicalResult TableOp::verify() {

@@ -96,7 +96,7 @@ int64_t Swizzle::getOffsetInAtom(ArrayRef<int64_t> element) const {
 Coordinates Swizzle::getAtomStrides(ArrayRef<int64_t> shape) const {
   Coordinates strides(atom.size());
   int64_t stride = int64_t{1} << bases.size();
-  for (size_t dim = atom.size(); dim-- > 0;) {
+  for (size_t dim = 0; dim < atom.size(); ++dim) {
     strides[dim] = stride;
     stride *= llvm::divideCeilSigned(shape[dim], atom[dim]);
   }

@@ -182,6 +182,11 @@ int64_t BufferType::getBytes() const {
          getElementBytes(getElementType());
 }
 
+std::optional<int64_t> BufferType::getPanelBytes() const {
+  return matchPanelSwizzle(getSwizzle().getValue(),
+                           getElementBytes(getElementType()));
+}
+
 bool BufferType::holds(const Layout &layout, ArrayRef<int64_t> shape) const {
   return shape.size() == getShape().size() &&
          layout.getRank() == std::ssize(shape) &&
@@ -219,4 +224,24 @@ void BufferType::print(AsmPrinter &printer) const {
   printer << '<';
   printer.printDimensionList(getShape());
   printer << 'x' << getElementType() << ", " << getSwizzle() << '>';
+}
+
+//===----------------------------------------------------------------------===//
+// ChannelType
+//===----------------------------------------------------------------------===//
+
+int64_t ChannelType::getOffset(size_t buffer) const {
+  int64_t offset = 0;
+  for (BufferType earlier : getBuffers().take_front(buffer))
+    offset += llvm::alignTo(earlier.getBytes(), kPanelAlignment);
+  return offset;
+}
+
+LogicalResult ChannelType::verify(EmitError emitError,
+                                  ArrayRef<BufferType> buffers) {
+  for (BufferType buffer : buffers)
+    if (!buffer.getPanelBytes())
+      return emitError() << "a channel carries only buffers of panels, not "
+                         << buffer;
+  return success();
 }

@@ -19,7 +19,8 @@ namespace {
 /// Writes the decisions of a `LayoutChoice` into the types of a grid.
 class Distributor {
 public:
-  Distributor(GridOp grid, int warpBits) : grid(grid), choice(grid, warpBits) {}
+  Distributor(GridOp grid, BlockShape block)
+      : grid(grid), choice(grid, block) {}
 
   void run();
 
@@ -221,9 +222,9 @@ struct AssignLayouts : gpu::impl::AssignLayoutsPassBase<AssignLayouts> {
     for (GridOp grid : func.getOps<GridOp>()) {
       if (failed(checkReady(grid)))
         return signalPassFailure();
-      int warpBits = chooseWarpBits(grid);
-      grid->setAttr(kWarpsAttr, builder.getI64IntegerAttr(1 << warpBits));
-      Distributor(grid, warpBits).run();
+      BlockShape block = chooseBlockShape(grid, warpgroups);
+      grid->setAttr(kWarpsAttr, builder.getI64IntegerAttr(1 << block.warpBits));
+      Distributor(grid, block).run();
       grid.walk([](Operation *op) {
         if (auto reduce = dyn_cast<ReduceOp>(op))
           distributeReduce(reduce);

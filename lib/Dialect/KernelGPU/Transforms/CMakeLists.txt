@@ -3,11 +3,19 @@ kernelc_add_mlir_library(KernelGPUTransforms
   Chunks.cpp
   InsertBarriers.cpp
   LayoutChoice.cpp
+  Multicast.cpp
+  OverlapDots.cpp
+  Persist.cpp
   PipelineLoops.cpp
   PlaceBuffers.cpp
   PlanLaunch.cpp
+  SharedMemory.cpp
   SimplifyOps.cpp
   SplitLargeTiles.cpp
+  SplitRoles.cpp
   UseBuffers.cpp
+  UseBulkStores.cpp
+  UseChannels.cpp
+  UseWarpgroups.cpp
   LINK KernelGPUAnalysis
 )

@@ -114,6 +114,9 @@ void BarrierInserter::addMemory(Touches &touches, Value touched, bool writes,
                                 Owner owner) {
   Value root = getRootMemory(touched);
   Operation *allocation = root.getDefiningOp();
+  // A channel has barriers of its own.
+  if (isa_and_nonnull<ReceiveOp>(allocation))
+    return;
   if (!isa_and_nonnull<AllocOp, ScratchOp>(allocation)) {
     if (memory.isWritten(root))
       touches.push_back({.space = Space::Global,
@@ -172,7 +175,28 @@ bool BarrierInserter::onlyStartsCopies(Operation *op) const {
          });
 }
 
+static bool conflict(ArrayRef<Touch> touches, ArrayRef<Touch> pending) {
+  return llvm::any_of(touches, [&](const Touch &touch) {
+    return llvm::any_of(pending, [&](const Touch &earlier) {
+      return touch.conflictsWith(earlier);
+    });
+  });
+}
+
+static void addBarrier(Operation *before, Touches &pending) {
+  OpBuilder builder(before);
+  BarrierOp::create(builder, before->getLoc());
+  pending.clear();
+}
+
 Touches BarrierInserter::runLoop(Operation *loop, Touches pending) {
+  // A loop that only reads needs at most one barrier, and that before it.
+  Touches all;
+  loop->walk([&](Operation *op) { addTouches(all, op, /*isInMap=*/true); });
+  if (llvm::none_of(all, [](const Touch &touch) { return touch.writes; }) &&
+      conflict(all, pending))
+    addBarrier(loop, pending);
+
   // An `scf.while` ends after its first region.
   Touches exit;
   auto runOnce = [&] {
@@ -218,17 +242,8 @@ Touches BarrierInserter::run(Block &block, Touches pending) {
         addTouches(touches, inner, isa<MapOp>(op));
       });
       // A copy takes its memory as it starts, and has written it at the wait.
-      bool conflicts =
-          !isa<WaitOp>(op) && llvm::any_of(touches, [&](const Touch &touch) {
-            return llvm::any_of(pending, [&](const Touch &earlier) {
-              return touch.conflictsWith(earlier);
-            });
-          });
-      if (conflicts) {
-        OpBuilder builder(&op);
-        BarrierOp::create(builder, op.getLoc());
-        pending.clear();
-      }
+      if (!isa<WaitOp>(op) && conflict(touches, pending))
+        addBarrier(&op, pending);
       if (!onlyStartsCopies(&op))
         merge(pending, touches);
     }
@@ -245,7 +260,7 @@ struct InsertBarriers : gpu::impl::InsertBarriersPassBase<InsertBarriers> {
             "has no plan of its memory; first run kernel-gpu-place-buffers");
         return signalPassFailure();
       }
-      BarrierInserter(grid).run(*grid.getBody(), {});
+      BarrierInserter(grid).run(getConsumerBlock(grid), {});
     }
   }
 };

@@ -146,7 +146,7 @@ Layout LayoutChoice::getCoalesced(ArrayRef<int64_t> shape,
   }
   return spreadThreads(
       shape, run.value_or(kernelc::abi::gpu::kVectorBytes / sizeof(float)),
-      warpBits, limits);
+      block.warpBits, limits);
 }
 
 void LayoutChoice::spreadFrom(SmallVector<unsigned> decided) {
@@ -195,11 +195,11 @@ void LayoutChoice::anchor(
   spreadFrom(decided);
 }
 
-LayoutChoice::LayoutChoice(GridOp grid, int warpBits) : warpBits(warpBits) {
+LayoutChoice::LayoutChoice(GridOp grid, BlockShape block) : block(block) {
   formGroups(grid);
   anchor([&](Operation *op) -> std::optional<Layout> {
     if (auto dot = dyn_cast<DotOp>(op))
-      return chooseDotLayout(dot, warpBits);
+      return chooseDotLayout(dot, block);
     return std::nullopt;
   });
   anchor([&](Operation *op) -> std::optional<Layout> {
@@ -226,7 +226,7 @@ LayoutChoice::LayoutChoice(GridOp grid, int warpBits) : warpBits(warpBits) {
 
 Layout LayoutChoice::getLayout(Operation *op) const {
   if (auto dot = dyn_cast<DotOp>(op))
-    return chooseDotLayout(dot, warpBits);
+    return chooseDotLayout(dot, block);
   const Group &group = groups[findGroup(op)];
   ThreadLimits limits = ThreadLimits::of(op);
   if (limits.allows(*group.layout) && !canCoalesce(op))

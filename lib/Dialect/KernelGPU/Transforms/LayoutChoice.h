@@ -17,7 +17,7 @@ namespace mlir::kernel::gpu {
 
 class LayoutChoice {
 public:
-  LayoutChoice(GridOp grid, int warpBits);
+  LayoutChoice(GridOp grid, BlockShape block);
 
   /// Whether `tile` is so cheap that it is computed in every layout needed.
   bool isRecomputed(Value tile) const { return costs.contains(tile); }
@@ -54,7 +54,7 @@ private:
   void anchor(function_ref<std::optional<Layout>(Operation *)> choose);
   void spreadFrom(SmallVector<unsigned> decided);
 
-  int warpBits;
+  BlockShape block;
   /// The ops that computing each recomputed tile takes.
   DenseMap<Value, int> costs;
   /// Numbers each op that has a domain, and each tile that is not recomputed.

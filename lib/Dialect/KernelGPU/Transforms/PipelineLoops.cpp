@@ -17,6 +17,7 @@
 #include "Dialect/Kernel/Analysis/Ranges.h"
 #include "Dialect/KernelGPU/Analysis/Effects.h"
 #include "Dialect/KernelGPU/Transforms/Passes.h"
+#include "SharedMemory.h"
 
 namespace mlir::kernel::gpu {
 #define GEN_PASS_DEF_PIPELINELOOPSPASS
@@ -152,19 +153,6 @@ void Pipeliner::copyAhead(Value counter, int64_t distance, Value stage,
   CommitOp::create(builder);
 }
 
-/// Erases `copy`, with the commit and the wait that belong to it.
-static void eraseCopy(CopyAsyncOp copy) {
-  Value buffer = copy.getBuffer();
-  copy.erase();
-  for (Operation *user : llvm::make_early_inc_range(buffer.getUsers())) {
-    if (!isa<WaitOp>(user) || user->getNumOperands() != 1)
-      continue;
-    if (auto commit = dyn_cast_or_null<CommitOp>(user->getPrevNode()))
-      commit.erase();
-    user->erase();
-  }
-}
-
 void Pipeliner::run(int64_t sharedBytes) {
   step = getConstantIntValue(loop.getStep()).value_or(0);
   if (step < 1 || step > std::numeric_limits<int32_t>::max() / kMaxStages ||
@@ -211,7 +199,7 @@ void Pipeliner::run(int64_t sharedBytes) {
   });
   for (auto [copy, stage] : llvm::zip_equal(copies, current)) {
     Operation *alloc = copy.getBuffer().getDefiningOp();
-    eraseCopy(copy);
+    copy.eraseWithWait();
     rewriter.replaceOp(alloc, stage);
   }
 }
@@ -223,8 +211,8 @@ struct PipelineLoops : gpu::impl::PipelineLoopsPassBase<PipelineLoops> {
   void runOnOperation() override {
     for (GridOp grid : getOperation().getOps<GridOp>()) {
       GridMemory memory(grid);
-      grid.walk(
-          [&](scf::ForOp loop) { Pipeliner(loop, memory).run(sharedBytes); });
+      int64_t room = sharedBytes - getResidentBytes(grid);
+      grid.walk([&](scf::ForOp loop) { Pipeliner(loop, memory).run(room); });
     }
   }
 };

@@ -6,6 +6,8 @@
 #include "Dialect/KernelGPU/Analysis/Banks.h"
 #include "Dialect/KernelGPU/Transforms/Passes.h"
 
+#include <numeric>
+
 namespace mlir::kernel::gpu {
 #define GEN_PASS_DEF_USEBUFFERSPASS
 #include "Dialect/KernelGPU/Transforms/Passes.h.inc"
@@ -33,8 +35,30 @@ static bool needsBuffer(OpOperand &use) {
          getFragments(dot, 0).layout != getLayout(use.get().getType());
 }
 
+/// The swizzle that lets warpgroups read `tile`, if they will.
+static std::optional<Swizzle> choosePanels(RankedTensorType tile,
+                                           ArrayRef<OpOperand *> uses) {
+  int64_t elementBytes = getElementBytes(tile.getElementType());
+  int64_t run = tile.getShape().back();
+  bool isWanted = false;
+  for (OpOperand *use : uses) {
+    auto dot = dyn_cast<DotOp>(use->getOwner());
+    if (!dot || !usesTensorCores(dot))
+      continue;
+    std::optional<int64_t> columns = getColumnsOfWarpgroup(
+        getLayout(dot.getType()), dot.getType().getShape());
+    isWanted |= columns.has_value();
+    if (columns && use->getOperandNumber() == 1 && !dot.getRhsTransposed())
+      run = std::gcd(run, *columns);
+  }
+  std::optional<int64_t> panel = choosePanelBytes(run * elementBytes);
+  if (!isWanted || !panel)
+    return std::nullopt;
+  return getPanelSwizzle(*panel, elementBytes);
+}
+
 static BufferType chooseBuffer(RankedTensorType tile,
-                               ArrayRef<OpOperand *> uses) {
+                               ArrayRef<OpOperand *> uses, bool hasWarpgroups) {
   int64_t elementBytes = getElementBytes(tile.getElementType());
   BufferAccess writer{getLayout(tile), Coordinates(tile.getShape())};
   Coordinates shape = Slots(writer.layout, writer.shape).getCoverage();
@@ -68,7 +92,9 @@ static BufferType chooseBuffer(RankedTensorType tile,
     isForDot |= bool(dot);
   }
 
-  Swizzle swizzle = chooseSwizzle(*deciding);
+  std::optional<Swizzle> panels =
+      hasWarpgroups ? choosePanels(tile, uses) : std::nullopt;
+  Swizzle swizzle = panels ? *panels : chooseSwizzle(*deciding);
   for (auto [extent, atom] : llvm::zip_equal(shape, swizzle.getAtom()))
     extent = llvm::alignTo(extent, atom);
   MLIRContext *context = tile.getContext();
@@ -88,11 +114,12 @@ static bool canCopyAsync(LoadOp load, BufferType buffer,
 
 /// Returns a buffer that holds `tile` by the time any of `uses` runs.
 static Value fillBuffer(Value tile, ArrayRef<OpOperand *> uses,
-                        const GridMemory &memory) {
+                        const GridMemory &memory, bool hasWarpgroups) {
   ImplicitLocOpBuilder builder(tile.getLoc(), tile.getContext());
   builder.setInsertionPointAfterValue(tile);
   auto buffer = AllocOp::create(
-      builder, chooseBuffer(cast<RankedTensorType>(tile.getType()), uses));
+      builder, chooseBuffer(cast<RankedTensorType>(tile.getType()), uses,
+                            hasWarpgroups));
   auto load = tile.getDefiningOp<LoadOp>();
   if (!load || !tile.hasNUses(uses.size()) ||
       !canCopyAsync(load, buffer.getType(), memory)) {
@@ -110,7 +137,7 @@ static Value fillBuffer(Value tile, ArrayRef<OpOperand *> uses,
   return buffer;
 }
 
-static void useBuffers(GridOp grid) {
+static void useBuffers(GridOp grid, bool hasWarpgroups) {
   llvm::MapVector<Value, SmallVector<OpOperand *>> buffered;
   SmallVector<Operation *> users;
   grid.walk([&](Operation *op) {
@@ -126,7 +153,7 @@ static void useBuffers(GridOp grid) {
   DenseMap<OpOperand *, Value> buffers;
   SmallVector<Operation *> loads;
   for (auto &[tile, uses] : buffered) {
-    Value buffer = fillBuffer(tile, uses, memory);
+    Value buffer = fillBuffer(tile, uses, memory, hasWarpgroups);
     for (OpOperand *use : uses)
       buffers[use] = buffer;
     if (auto load = tile.getDefiningOp<LoadOp>())
@@ -155,6 +182,8 @@ static void useBuffers(GridOp grid) {
 
 namespace {
 struct UseBuffers : gpu::impl::UseBuffersPassBase<UseBuffers> {
+  using Base::Base;
+
   void runOnOperation() override {
     WalkResult walk = getOperation().walk([](DotOp dot) -> WalkResult {
       if (hasLayout(dot.getType()) &&
@@ -165,7 +194,8 @@ struct UseBuffers : gpu::impl::UseBuffersPassBase<UseBuffers> {
     });
     if (walk.wasInterrupted())
       return signalPassFailure();
-    llvm::for_each(getOperation().getOps<GridOp>(), useBuffers);
+    for (GridOp grid : getOperation().getOps<GridOp>())
+      useBuffers(grid, warpgroups);
   }
 };
 } // namespace
