@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import dataclasses
 import io
+import itertools
 import os
 import pickle
 import re
@@ -18,6 +19,7 @@ from typing import Any
 import numpy as np
 from corpus import KERNELS
 from corpus.support.data import DTYPES
+from gpu_check import list_builds
 from gpu_check.checks import StoredCase
 from gpu_check.launcher import LIBRARY
 
@@ -28,6 +30,13 @@ ROOT = HERE.parent.parent
 BUILD = Path(os.environ.get("KERNELC_BUILD_DIR", ROOT / "build")).resolve()
 MAX_BYTES = 64 << 20
 TARGETS = ("sm_80", "sm_90a")
+WAIT_SECONDS = 10
+# Each is an example, with its element type changed or not.
+TIMED = {
+    "matmul_bf16": ("matmul_f16", "bf16"),
+    "attention_f16": ("attention_f16", "f16"),
+    "softmax": ("softmax", "f16"),
+}
 
 
 def _make_arrays(kernel: kernelc.Kernel, case: Any) -> list[Any]:
@@ -76,6 +85,39 @@ def _store(kernel: kernelc.Kernel, case: Any, is_interpretable: bool) -> StoredC
     return stored
 
 
+def _compile(source: Path, build: str, wait_seconds: int) -> bytes:
+    target, _, step = build.partition("-no-")
+    os.environ["KERNELC_HOPPER_OFF"] = step
+    os.environ["KERNELC_HOPPER_WAIT_SECONDS"] = str(wait_seconds)
+    kernelc.compile(source, "interp").save("module", targets=[target])
+    return Path("module").read_bytes()
+
+
+def _compile_builds(source: Path, wait_seconds: int) -> dict[str, bytes]:
+    modules = {}
+    for target in TARGETS:
+        whole = _compile(source, target, wait_seconds)
+        modules[f"{source.stem}.{target}.kmod"] = whole
+        if re.search(rb"wgmma\.|cp\.async\.bulk", whole):
+            for build in list_builds(target)[1:]:
+                if (module := _compile(source, build, wait_seconds)) != whole:
+                    modules[f"{source.stem}.{build}.kmod"] = module
+    return modules
+
+
+def _prepare_timed(name: str) -> dict[str, bytes]:
+    example, element = TIMED[name]
+    text = (ROOT / "examples" / f"{example}.mlir").read_text()
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        source = Path(f"{name}.mlir")
+        source.write_text(text.replace("f16", element))
+        return {
+            f"{place}/{file}": module
+            for place, seconds in [("kernels", WAIT_SECONDS), ("timed", 0)]
+            for file, module in _compile_builds(source, seconds).items()
+        }
+
+
 def _prepare(number: int) -> dict[str, bytes]:
     """The files of one kernel of the corpus."""
     entry = KERNELS[number]
@@ -84,12 +126,12 @@ def _prepare(number: int) -> dict[str, bytes]:
         source = Path(f"{entry.id}.mlir")
         source.write_text(text)
         module = kernelc.compile(source, "interp")
-        for target in TARGETS:
-            module.save(f"{entry.id}.{target}.kmod", targets=[target])
         (name,) = module
         stored = [_store(module[name], c, not entry.out_of_bounds) for c in cases]
-        Path(f"{entry.id}.cases").write_bytes(pickle.dumps(stored))
-        return {f"kernels/{path}": path.read_bytes() for path in Path().iterdir()}
+        files = _compile_builds(source, WAIT_SECONDS)
+    files[source.name] = text.encode()
+    files[f"{entry.id}.cases"] = pickle.dumps(stored)
+    return {f"kernels/{file}": data for file, data in files.items()}
 
 
 def _list_programs() -> dict[str, Path]:
@@ -120,6 +162,7 @@ def main() -> None:
     parser.add_argument(
         "--filter", type=re.compile, default="", metavar="REGEX", help="which kernels"
     )
+    parser.add_argument("--only", choices=["checks"], help="leave out what is timed")
     options = parser.parse_args()
     chosen = [i for i, kernel in enumerate(KERNELS) if options.filter.search(kernel.id)]
     if not chosen:
@@ -135,7 +178,8 @@ def main() -> None:
         bundle.writestr("version.txt", _describe_version())
         for name, path in _list_programs().items():
             bundle.write(path, name)
-        for files in pool.map(_prepare, chosen):
+        timed = pool.map(_prepare_timed, [] if options.only == "checks" else TIMED)
+        for files in itertools.chain(pool.map(_prepare, chosen), timed):
             for name, data in files.items():
                 bundle.writestr(name, data)
     if contents.tell() >= MAX_BYTES:

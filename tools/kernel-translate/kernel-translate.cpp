@@ -89,7 +89,8 @@ static Expected<CompileOptions> getCompileOptions(const Arguments &arguments) {
   if (!environment)
     return environment;
   // Its output is the user's own store of compiled code, so it takes no cache.
-  CompileOptions options{.dumpFolder = environment->dumpFolder};
+  CompileOptions options = *environment;
+  options.cache = {};
   if (arguments.remarks)
     options.onRemark = [](std::string_view remark) {
       llvm::errs() << remark << "\n";

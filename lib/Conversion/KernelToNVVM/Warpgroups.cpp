@@ -148,6 +148,8 @@ std::string WgmmaLowering::listSums(int64_t row, int64_t column,
 std::string WgmmaLowering::getTypeSuffix() const {
   if (element.isInteger())
     return MultiplyOp(op).getLhsUnsigned() ? "k32.s32.u8.u8" : "k32.s32.s8.s8";
+  if (element.isF32())
+    return "k8.f32.tf32.tf32";
   return element.isF16() ? "k16.f32.f16.f16" : "k16.f32.bf16.bf16";
 }
 

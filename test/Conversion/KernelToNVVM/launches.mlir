@@ -5,16 +5,16 @@
 // The host counts the programs of the first grid. It cannot count those of the
 // second, whose blocks therefore loop.
 // CHECK:      kernel_gpu.launches = {"2-step" =
-// CHECK-SAME: extents = [array<i64: 1, 0>], loops = false, run = "k2_step_grid0"
-// CHECK-SAME: {loops = true, run = "k2_step_grid1"
+// CHECK-SAME: extents = [array<i64: 1, 0>], loops = false, queued = false, run = "k2_step_grid0"
+// CHECK-SAME: loops = true, queued = false, run = "k2_step_grid1"
 
 // CHECK-LABEL: llvm.func @k2_step_grid0
 // CHECK-SAME:  llvm.byval
 // CHECK-SAME:  nvvm.kernel, nvvm.reqntid = array<i32: 32>
-// CHECK-NOT:   scf.for
+// CHECK-NOT:   scf.while
 // CHECK-LABEL: llvm.func @k2_step_grid1
+// CHECK:       scf.while
 // CHECK:       nvvm.read.ptx.sreg.nctaid.x
-// CHECK:       scf.for
 // CHECK-NOT:   kernel.func
 kernel.func @"2-step"(%count: in [] i32, %y: out [N] i32) {
   %N = kernel.size N

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from corpus.support.expected import describe_mismatch
 
-from gpu_check import BUNDLE, launcher
+from gpu_check import BUNDLE, launcher, locate
 
 
 @dataclass
@@ -49,10 +49,10 @@ def _compare(
         yield f"it traced {values}, not {case.traced}"
 
 
-def check(name: str, target: str, device: str) -> str:
+def check(name: str, build: str, device: str) -> str:
     """Returns the first fault, or nothing."""
     cases = pickle.loads((BUNDLE / "kernels" / f"{name}.cases").read_bytes())
-    with contextlib.closing(launcher.Kernel(name, target, device)) as kernel:
+    with contextlib.closing(launcher.Kernel(locate(name, build), device)) as kernel:
         for case in cases:
             # Arrays in Fortran order take the variant for any strides.
             for order in "CF":

@@ -6,6 +6,7 @@ import json
 from collections.abc import Sequence
 from ctypes import POINTER, byref, c_bool, c_char_p, c_int, c_int64, c_uint8, c_void_p
 from enum import IntEnum
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -73,9 +74,9 @@ def _describe(array: Any) -> _Argument:
 
 
 class Kernel:
-    def __init__(self, name: str, target: str, device: str) -> None:
+    def __init__(self, module: Path, device: str) -> None:
         self._handle = c_void_p()
-        path = bytes(BUNDLE / "kernels" / f"{name}.{target}.kmod")
+        path = bytes(module)
         _require(_library().gpuCheckLoad(path, device.encode(), byref(self._handle)))
 
     def close(self) -> None:

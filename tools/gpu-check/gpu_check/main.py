@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from gpu_check import BUNDLE, checks, launcher
+from gpu_check import BUNDLE, checks, launcher, list_builds, locate
 from gpu_check.workers import JobError, Worker
 
 # Each has a CUDA context, and compiles PTX on a core of its own.
@@ -20,10 +20,11 @@ MAX_WORKERS = 12
 CHECKING_SHARE = 0.65
 # An example, its sizes, the unit of its rate, and its peers.
 WORKLOADS = [
-    ("matmul_f16", (4096,), "TFLOP/s", ["cuBLAS", "Triton"]),
+    ("matmul_bf16", (4096,), "TFLOP/s", ["cuBLAS", "Triton"]),
     ("attention_f16", (32, 4096), "TFLOP/s", ["cuDNN", "Triton"]),
     ("softmax", (65536, 1024), "TB/s", ["PyTorch", "Triton", "copy"]),
-    ("matmul_f16", (8192,), "TFLOP/s", ["cuBLAS", "Triton"]),
+    ("matmul_bf16", (8192,), "TFLOP/s", ["cuBLAS", "Triton"]),
+    ("attention_f16", (8, 16384), "TFLOP/s", ["cuDNN", "Triton"]),
     ("softmax", (16384, 4096), "TB/s", ["PyTorch", "Triton", "copy"]),
 ]
 
@@ -50,6 +51,15 @@ class Run:
         end: float = self._start + share * self._options.seconds
         return min(end, time.monotonic() + float(self._options.kernel_seconds))
 
+    def _list_builds(self, name: str) -> list[str]:
+        """A bundle leaves out each build in which a step makes no difference."""
+        return [
+            build
+            for target in self._targets
+            for build in list_builds(target)
+            if build == target or locate(name, build).exists()
+        ]
+
     def _check_all(self, jobs: deque[tuple[str, str]]) -> list[str]:
         worker = Worker()
         faults: list[str] = []
@@ -72,14 +82,16 @@ class Run:
 
     def _check(self) -> Iterator[str]:
         names = [n for n in checks.list_kernels() if re.search(self._options.filter, n)]
-        jobs = deque((name, t) for t in reversed(self._targets) for name in names)
+        jobs = deque(
+            (name, build) for name in names for build in self._list_builds(name)
+        )
         total = len(jobs)
         count = min(len(os.sched_getaffinity(0)), MAX_WORKERS)
         with ThreadPoolExecutor(count) as pool:
             faults = sorted(sum(pool.map(self._check_all, [jobs] * count), []))
         self.has_failed |= bool(faults) or not total
         yield "\n## Checks\n"
-        yield f"{total - len(faults)} of {total} passed: each kernel, for each target.\n"
+        yield f"{total - len(faults)} of {total} passed: each build of each kernel.\n"
         yield from faults
 
     def _time(self, worker: Worker) -> Iterator[str]:
@@ -89,7 +101,7 @@ class Run:
         yield "|---|---|---|---|---|"
         for example, sizes, unit, peers in WORKLOADS:
             best = float("inf")
-            for contender in [*peers, *self._targets]:
+            for contender in [*peers, *self._list_builds(example)]:
                 is_ours = contender not in peers
                 row = f"| {example} {'x'.join(map(str, sizes))} | "
                 row += f"kernelc {contender}" if is_ours else contender

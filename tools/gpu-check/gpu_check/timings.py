@@ -2,8 +2,10 @@
 
 import functools
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,8 +14,10 @@ import triton_reference
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
 
+from gpu_check import locate
 from gpu_check.launcher import Kernel
 
+PAUSE_SECONDS = 0.3
 Tensor = Any
 # Each is given an output to fill, and returns that or one of its own.
 Peers = dict[str, Callable[[Tensor], Tensor]]
@@ -36,19 +40,19 @@ def _draw(count: int, *shape: int, dtype: Any) -> list[Tensor]:
     return [torch.randn(shape, dtype=dtype, device="cuda") for _ in range(count)]
 
 
-def _matmul_f16(size: int) -> Workload:
-    a, b = _draw(2, size, size, dtype=torch.float16)
+def _matmul_bf16(size: int) -> Workload:
+    a, b = _draw(2, size, size, dtype=torch.bfloat16)
 
     def with_triton(c: Tensor) -> Tensor:
-        kernel = triton_reference.matmul[size // 128, size // 128]
-        kernel(a, b, c, size, size, 128, 128, 32, num_warps=4, num_stages=4)
+        kernel = triton_reference.matmul[size // 128, size // 256]
+        kernel(a, b, c, size, size, 128, 256, 64, num_warps=8, num_stages=3)
         return c
 
     peers: Peers = {
         "cuBLAS": lambda c: torch.matmul(a, b, out=c),
         "Triton": with_triton,
     }
-    return Workload([a, b], a.float() @ b.float(), 1e-3, 2e-12 * size**3, peers)
+    return Workload([a, b], a.float() @ b.float(), 2**-8, 2e-12 * size**3, peers)
 
 
 def _attention_f16(heads: int, tokens: int) -> Workload:
@@ -97,34 +101,47 @@ def _softmax(rows: int, columns: int) -> Workload:
 @functools.lru_cache(maxsize=1)
 def _prepare(example: str, sizes: tuple[int, ...]) -> Workload:
     makers: dict[str, Callable[..., Workload]] = {
-        "matmul_f16": _matmul_f16,
+        "matmul_bf16": _matmul_bf16,
         "attention_f16": _attention_f16,
         "softmax": _softmax,
     }
     return makers[example](*sizes)
 
 
-def measure(
-    example: str, sizes: tuple[int, ...], contender: str
-) -> tuple[float, float]:
-    """Checks a peer, or kernelc for a target. Returns milliseconds and the rate."""
-    workload = _prepare(example, sizes)
-    run = workload.peers.get(contender)
-    if run is None:
-        kernel = Kernel(f"examples-{example}", contender, "cuda")
-
-        def run(output: Tensor) -> Tensor:
-            kernel.launch([*workload.inputs, output])
-            return output
-
+def _check(workload: Workload, run: Callable[[Tensor], Tensor]) -> Tensor:
     expected = workload.expected
     output = torch.full_like(expected, math.nan, dtype=workload.inputs[0].dtype)
     error = float((run(output) - expected).norm() / expected.norm())
     if not error <= workload.tolerance:
         raise ValueError(f"the result is wrong: its relative error is {error:.2g}")
+    return output
+
+
+def _load(module: Path, workload: Workload) -> Callable[[Tensor], Tensor]:
+    kernel = Kernel(module, "cuda")
+
+    def run(output: Tensor) -> Tensor:
+        kernel.launch([*workload.inputs, output])
+        return output
+
+    return run
+
+
+def measure(
+    example: str, sizes: tuple[int, ...], contender: str
+) -> tuple[float, float]:
+    """Checks a peer, or a build of ours. Returns milliseconds and the rate."""
+    workload = _prepare(example, sizes)
+    run = workload.peers.get(contender)
+    if run is None:
+        _check(workload, _load(locate(example, contender), workload))
+        run = _load(locate(example, contender, may_hang=True), workload)
+    output = _check(workload, run)
+    # A chip that the last contender has heated runs at a lower clock.
+    time.sleep(PAUSE_SECONDS)
     # This times with events, and empties the L2 cache before each run.
-    time = triton.testing.do_bench(lambda: run(output), rep=300, return_mode="median")
-    return time, 1e3 * workload.work / time
+    took = triton.testing.do_bench(lambda: run(output), rep=100, return_mode="median")
+    return took, 1e3 * workload.work / took
 
 
 def describe_machine() -> str:

@@ -26,7 +26,7 @@ static bool suitsWarpgroups(DotOp dot) {
   int64_t bytes = getElementBytes(dot.getLhs().getType().getElementType());
   return usesTensorCores(dot) && shape.size() == 2 &&
          shape[0] % kWgmmaRows == 0 && shape[1] % kMmaRows == 0 &&
-         dot.getDepth() * bytes % kMmaDepthBytes == 0 && bytes != 4 &&
+         dot.getDepth() * bytes % kMmaDepthBytes == 0 &&
          (bytes == 2 || (!dot.getLhsTransposed() && dot.getRhsTransposed()));
 }
 

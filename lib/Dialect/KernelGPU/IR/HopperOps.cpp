@@ -112,7 +112,7 @@ bool MultiplyOp::suitsWarpgroups() {
   std::optional<int64_t> columns =
       getColumnsOfWarpgroup(getLayout(getType()), getType().getShape());
   if (!getTensorCores() || !columns || *columns % kMmaRows != 0 ||
-      getDepth() * bytes % kMmaDepthBytes != 0 || element.isF32() ||
+      getDepth() * bytes % kMmaDepthBytes != 0 ||
       getLhsUnsigned() != getRhsUnsigned())
     return false;
 

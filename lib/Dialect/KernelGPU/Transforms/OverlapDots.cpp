@@ -60,12 +60,24 @@ static std::optional<unsigned> getCarriedPosition(scf::ForOp loop,
   return multiply->use_begin()->getOperandNumber();
 }
 
-static Value runsAtAll(ImplicitLocOpBuilder &builder, scf::ForOp loop) {
-  return arith::CmpIOp::create(builder,
-                               loop.getUnsignedCmp()
-                                   ? arith::CmpIPredicate::ult
-                                   : arith::CmpIPredicate::slt,
-                               loop.getLowerBound(), loop.getUpperBound());
+/// Moves `loop` to a branch that is taken if it runs at all. Returns the yield
+/// of that branch.
+static scf::YieldOp guard(scf::ForOp loop) {
+  ImplicitLocOpBuilder builder(loop.getLoc(), loop);
+  Value runs =
+      arith::CmpIOp::create(builder,
+                            loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
+                                                  : arith::CmpIPredicate::slt,
+                            loop.getLowerBound(), loop.getUpperBound());
+  auto branch = scf::IfOp::create(builder, loop.getResultTypes(), runs,
+                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+  loop.replaceAllUsesWith(branch);
+  builder.setInsertionPointToEnd(branch.elseBlock());
+  scf::YieldOp::create(builder, loop.getInitArgs());
+  builder.setInsertionPointToEnd(branch.thenBlock());
+  auto yield = scf::YieldOp::create(builder, loop.getResults());
+  loop->moveBefore(yield);
+  return yield;
 }
 
 //===----------------------------------------------------------------------===//
@@ -171,12 +183,8 @@ void Rotation::rewrite(bool takesTurns) {
   Block &body = *loop.getBody();
   Block::iterator afterFirst = std::next(first->getIterator());
   Block::iterator end = body.getTerminator()->getIterator();
-  auto branch = scf::IfOp::create(builder, loop.getResultTypes(),
-                                  runsAtAll(builder, loop), true, true);
-  builder.setInsertionPointToEnd(branch.elseBlock());
-  scf::YieldOp::create(builder, loop.getInitArgs());
-
-  builder.setInsertionPointToEnd(branch.thenBlock());
+  scf::YieldOp exit = guard(loop);
+  builder.setInsertionPoint(exit);
   IRMapping opening;
   opening.map(loop.getInductionVar(), loop.getLowerBound());
   opening.map(loop.getRegionIterArgs(), loop.getInitArgs());
@@ -186,7 +194,7 @@ void Rotation::rewrite(bool takesTurns) {
       arith::AddIOp::create(builder, loop.getLowerBound(), loop.getStep()),
       loop.getUpperBound(), loop.getStep(), getState(opening), nullptr,
       loop.getUnsignedCmp());
-  scf::YieldOp::create(builder, finish(steady.getResults()));
+  exit->setOperands(finish(steady.getResults()));
 
   builder.setInsertionPointToStart(steady.getBody());
   IRMapping mapping;
@@ -203,8 +211,6 @@ void Rotation::rewrite(bool takesTurns) {
     PassTurnOp::create(builder);
   cloneFront(afterFirst, end, mapping);
   scf::YieldOp::create(builder, getState(mapping));
-
-  loop.replaceAllUsesWith(branch);
   loop.erase();
 }
 
@@ -302,7 +308,8 @@ bool WaitPlacer::carryOver(scf::ForOp loop) {
     sums.push_back(loop.getResult(*position));
   }
 
-  ImplicitLocOpBuilder after(loop.getLoc(), loop->getNextNode());
+  // Where a sum in flight meets another value, ptxas may copy it, and so wait.
+  ImplicitLocOpBuilder after(loop.getLoc(), guard(loop));
   auto await = AwaitOp::create(after, TypeRange(ValueRange(sums)), sums, 0);
   for (auto [sum, result] : llvm::zip_equal(sums, await.getResults()))
     sum.replaceAllUsesExcept(result, await);
@@ -310,7 +317,7 @@ bool WaitPlacer::carryOver(scf::ForOp loop) {
   AwaitOp::create(inside, TypeRange(), ValueRange(), flights.size());
   for (Flight &flight : flights) {
     for (ReleaseOp release : flight.releases) {
-      ReleaseOp::create(after, release.getChannel(), runsAtAll(after, loop));
+      ReleaseOp::create(after, release.getChannel(), Value());
       ReleaseOp::create(inside, release.getChannel(),
                         arith::CmpIOp::create(inside, arith::CmpIPredicate::ne,
                                               loop.getInductionVar(),
