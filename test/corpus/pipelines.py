@@ -7,10 +7,10 @@ from .support.kernel import Variants, kernel, variants
 from .support.recorder import generated
 
 
-def describe_tiles(T, m, n, k, transposed="", order=""):
+def describe_tiles(T, m, n, k, transposed="", snake=()):
     """The name and the parameters of a variant of @tiled."""
     parameters = {"T": T, "m": m, "n": n, "k": k, "transposed": transposed}
-    parameters["order"] = order and f"order <minor {order[-1]}, width 3>"
+    parameters["order"] = "order <minor {}, width {}>".format(*snake) if snake else ""
     parameters["precision"] = "tf32" if T == "f32" else ""
     parameters["sum"], parameters["narrow"], parameters["result"] = {
         "i8": ("i32", "arith.bitcast", "i32"),
@@ -25,7 +25,9 @@ def describe_tiles(T, m, n, k, transposed="", order=""):
             f"{name}_tile": "x".join(str(extent) for _, _, extent in dims),
             f"{name}_flag": "transposed" if name in transposed else "",
         }
-    return "-".join(filter(None, [T, f"{m}x{n}x{k}", transposed, order])), parameters
+    return "-".join(
+        filter(None, [T, f"{m}x{n}x{k}", transposed, snake and "snake"])
+    ), parameters
 
 
 def tiles(*default, full):
@@ -35,12 +37,12 @@ def tiles(*default, full):
 # The first case has more steps than a ring has stages, and an odd number of programs.
 @kernel(
     tiles(
-        ("bf16", 128, 256, 64, "", "snake0"),
+        ("bf16", 128, 256, 64, "", (0, 16)),
         ("f16", 64, 48, 16, "ab"),
         ("i8", 128, 96, 64, "b"),
         ("f32", 64, 64, 32, "b"),
         full=[
-            ("f16", 128, 128, 64, "a", "snake1"),
+            ("f16", 128, 128, 64, "a", (1, 3)),
             ("bf16", 256, 128, 32, "b"),
             ("f16", 64, 256, 128),
             ("f16", 192, 64, 48, "b"),

@@ -35,12 +35,7 @@ def run(*arguments, cwd, **variables):
 @pytest.fixture(scope="module")
 def bundle(tmp_path_factory):
     folder = tmp_path_factory.mktemp("gpu-check")
-    options = (
-        "bundle",
-        "sample.zip",
-        "--only=checks",
-        f"--filter=^({'|'.join(SAMPLE)})$",
-    )
+    options = "bundle", "sample.zip", f"--filter=^({'|'.join(SAMPLE)})$"
     done = run(*options, cwd=folder, KERNELC_BUILD_DIR=str(tools.BUILD.resolve()))
     assert done.returncode == 0, done.stderr
     return folder / "sample.zip"

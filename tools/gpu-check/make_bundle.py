@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import dataclasses
 import io
-import itertools
 import os
 import pickle
 import re
@@ -19,7 +18,7 @@ from typing import Any
 import numpy as np
 from corpus import KERNELS
 from corpus.support.data import DTYPES
-from gpu_check import list_builds
+from gpu_check import TIMED, list_builds
 from gpu_check.checks import StoredCase
 from gpu_check.launcher import LIBRARY
 
@@ -31,12 +30,6 @@ BUILD = Path(os.environ.get("KERNELC_BUILD_DIR", ROOT / "build")).resolve()
 MAX_BYTES = 64 << 20
 TARGETS = ("sm_80", "sm_90a")
 WAIT_SECONDS = 10
-# Each is an example, with its element type changed or not.
-TIMED = {
-    "matmul_bf16": ("matmul_f16", "bf16"),
-    "attention_f16": ("attention_f16", "f16"),
-    "softmax": ("softmax", "f16"),
-}
 
 
 def _make_arrays(kernel: kernelc.Kernel, case: Any) -> list[Any]:
@@ -105,19 +98,6 @@ def _compile_builds(source: Path, wait_seconds: int) -> dict[str, bytes]:
     return modules
 
 
-def _prepare_timed(name: str) -> dict[str, bytes]:
-    example, element = TIMED[name]
-    text = (ROOT / "examples" / f"{example}.mlir").read_text()
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        source = Path(f"{name}.mlir")
-        source.write_text(text.replace("f16", element))
-        return {
-            f"{place}/{file}": module
-            for place, seconds in [("kernels", WAIT_SECONDS), ("timed", 0)]
-            for file, module in _compile_builds(source, seconds).items()
-        }
-
-
 def _prepare(number: int) -> dict[str, bytes]:
     """The files of one kernel of the corpus."""
     entry = KERNELS[number]
@@ -129,9 +109,13 @@ def _prepare(number: int) -> dict[str, bytes]:
         (name,) = module
         stored = [_store(module[name], c, not entry.out_of_bounds) for c in cases]
         files = _compile_builds(source, WAIT_SECONDS)
+        timed = _compile_builds(source, 0) if entry.id in TIMED.values() else {}
     files[source.name] = text.encode()
     files[f"{entry.id}.cases"] = pickle.dumps(stored)
-    return {f"kernels/{file}": data for file, data in files.items()}
+    return {
+        **{f"kernels/{file}": data for file, data in files.items()},
+        **{f"timed/{file}": data for file, data in timed.items()},
+    }
 
 
 def _list_programs() -> dict[str, Path]:
@@ -162,7 +146,6 @@ def main() -> None:
     parser.add_argument(
         "--filter", type=re.compile, default="", metavar="REGEX", help="which kernels"
     )
-    parser.add_argument("--only", choices=["checks"], help="leave out what is timed")
     options = parser.parse_args()
     chosen = [i for i, kernel in enumerate(KERNELS) if options.filter.search(kernel.id)]
     if not chosen:
@@ -178,8 +161,7 @@ def main() -> None:
         bundle.writestr("version.txt", _describe_version())
         for name, path in _list_programs().items():
             bundle.write(path, name)
-        timed = pool.map(_prepare_timed, [] if options.only == "checks" else TIMED)
-        for files in itertools.chain(pool.map(_prepare, chosen), timed):
+        for files in pool.map(_prepare, chosen):
             for name, data in files.items():
                 bundle.writestr(name, data)
     if contents.tell() >= MAX_BYTES:

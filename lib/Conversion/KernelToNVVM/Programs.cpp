@@ -4,6 +4,8 @@
 
 #include "Dialect/KernelGPU/Analysis/HostExtents.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 using namespace mlir;
 using namespace mlir::kernel;
 using namespace mlir::kernel::gpu;
@@ -151,9 +153,15 @@ void GridLowering::runPrograms(Block &body, bool isProducer) {
     program = number;
     coordinates = getPoint(number);
     bind(grid.getBody()->getArguments(), coordinates);
-    for (Operation &op : body)
+    llvm::SaveAndRestore original(thread);
+    for (Operation &op : body) {
       if (!isa<ChannelOp>(op) && !op.hasTrait<OpTrait::IsTerminator>())
         lowerOp(&op);
+      // What later ops derive from the thread would else be computed once for
+      // all programs, and keep its registers through this op's loops.
+      if (hasProducer(grid) && isa<scf::SCFDialect>(op.getDialect()))
+        thread = readThreadIdAgain(b);
+    }
   };
   Type word = b.getI64Type();
   Value block = b.castInteger(readBlockId(b), word);

@@ -8,6 +8,13 @@ BUNDLE = Path(__file__).resolve().parent.parent
 # What sm_90a adds. A *build* is a target, or sm_90a without one of these.
 STEPS = ("wgmma", "tma", "producer", "overlap", "persistent", "epilogue", "multicast")
 
+# The kernel of the corpus that does each work that is timed.
+TIMED = {
+    "matmul": "pipelines-tiled-bf16-128x256x64-snake",
+    "attention": "examples-attention_f16",
+    "softmax": "examples-softmax",
+}
+
 
 def list_builds(target: str) -> list[str]:
     without = [f"{target}-no-{step}" for step in STEPS if target == "sm_90a"]

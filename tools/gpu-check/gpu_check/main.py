@@ -11,20 +11,20 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from gpu_check import BUNDLE, checks, launcher, list_builds, locate
+from gpu_check import BUNDLE, TIMED, checks, launcher, list_builds, locate
 from gpu_check.workers import JobError, Worker
 
 # Each has a CUDA context, and compiles PTX on a core of its own.
 MAX_WORKERS = 12
 # The share of the time that checks may take when timings follow.
 CHECKING_SHARE = 0.65
-# An example, its sizes, the unit of its rate, and its peers.
+# A work, its sizes, the unit of its rate, and its peers.
 WORKLOADS = [
-    ("matmul_bf16", (4096,), "TFLOP/s", ["cuBLAS", "Triton"]),
-    ("attention_f16", (32, 4096), "TFLOP/s", ["cuDNN", "Triton"]),
+    ("matmul", (4096,), "TFLOP/s", ["cuBLAS", "Triton"]),
+    ("attention", (32, 4096), "TFLOP/s", ["cuDNN", "Triton"]),
     ("softmax", (65536, 1024), "TB/s", ["PyTorch", "Triton", "copy"]),
-    ("matmul_bf16", (8192,), "TFLOP/s", ["cuBLAS", "Triton"]),
-    ("attention_f16", (8, 16384), "TFLOP/s", ["cuDNN", "Triton"]),
+    ("matmul", (8192,), "TFLOP/s", ["cuBLAS", "Triton"]),
+    ("attention", (8, 16384), "TFLOP/s", ["cuDNN", "Triton"]),
     ("softmax", (16384, 4096), "TB/s", ["PyTorch", "Triton", "copy"]),
 ]
 
@@ -99,14 +99,14 @@ class Run:
         yield worker.run(self._deadline(), _call_timings, "describe_machine")
         yield "\n| Work | Contender | Median ms | Rate | Speed over the best peer's |"
         yield "|---|---|---|---|---|"
-        for example, sizes, unit, peers in WORKLOADS:
+        for work, sizes, unit, peers in WORKLOADS:
             best = float("inf")
-            for contender in [*peers, *self._list_builds(example)]:
+            for contender in [*peers, *self._list_builds(TIMED[work])]:
                 is_ours = contender not in peers
-                row = f"| {example} {'x'.join(map(str, sizes))} | "
+                row = f"| {work} {'x'.join(map(str, sizes))} | "
                 row += f"kernelc {contender}" if is_ours else contender
                 try:
-                    job = "measure", example, sizes, contender
+                    job = "measure", work, sizes, contender
                     took, rate = worker.run(self._deadline(), _call_timings, *job)
                 except JobError as error:
                     self.has_failed |= is_ours

@@ -1,4 +1,4 @@
-"""Times the examples beside their peers. It needs PyTorch and Triton."""
+"""Times kernels of the corpus beside their peers. It needs PyTorch and Triton."""
 
 import functools
 import math
@@ -14,7 +14,7 @@ import triton_reference
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
 
-from gpu_check import locate
+from gpu_check import TIMED, locate
 from gpu_check.launcher import Kernel
 
 PAUSE_SECONDS = 0.3
@@ -40,7 +40,7 @@ def _draw(count: int, *shape: int, dtype: Any) -> list[Tensor]:
     return [torch.randn(shape, dtype=dtype, device="cuda") for _ in range(count)]
 
 
-def _matmul_bf16(size: int) -> Workload:
+def _matmul(size: int) -> Workload:
     a, b = _draw(2, size, size, dtype=torch.bfloat16)
 
     def with_triton(c: Tensor) -> Tensor:
@@ -55,7 +55,7 @@ def _matmul_bf16(size: int) -> Workload:
     return Workload([a, b], a.float() @ b.float(), 2**-8, 2e-12 * size**3, peers)
 
 
-def _attention_f16(heads: int, tokens: int) -> Workload:
+def _attention(heads: int, tokens: int) -> Workload:
     q, k, v = inputs = _draw(3, heads, tokens, 128, dtype=torch.float16)
 
     def attend(backend: Any, *arrays: Tensor) -> Tensor:
@@ -99,13 +99,13 @@ def _softmax(rows: int, columns: int) -> Workload:
 
 
 @functools.lru_cache(maxsize=1)
-def _prepare(example: str, sizes: tuple[int, ...]) -> Workload:
+def _prepare(work: str, sizes: tuple[int, ...]) -> Workload:
     makers: dict[str, Callable[..., Workload]] = {
-        "matmul_bf16": _matmul_bf16,
-        "attention_f16": _attention_f16,
+        "matmul": _matmul,
+        "attention": _attention,
         "softmax": _softmax,
     }
-    return makers[example](*sizes)
+    return makers[work](*sizes)
 
 
 def _check(workload: Workload, run: Callable[[Tensor], Tensor]) -> Tensor:
@@ -127,15 +127,13 @@ def _load(module: Path, workload: Workload) -> Callable[[Tensor], Tensor]:
     return run
 
 
-def measure(
-    example: str, sizes: tuple[int, ...], contender: str
-) -> tuple[float, float]:
+def measure(work: str, sizes: tuple[int, ...], contender: str) -> tuple[float, float]:
     """Checks a peer, or a build of ours. Returns milliseconds and the rate."""
-    workload = _prepare(example, sizes)
+    workload = _prepare(work, sizes)
     run = workload.peers.get(contender)
     if run is None:
-        _check(workload, _load(locate(example, contender), workload))
-        run = _load(locate(example, contender, may_hang=True), workload)
+        _check(workload, _load(locate(TIMED[work], contender), workload))
+        run = _load(locate(TIMED[work], contender, may_hang=True), workload)
     output = _check(workload, run)
     # A chip that the last contender has heated runs at a lower clock.
     time.sleep(PAUSE_SECONDS)
