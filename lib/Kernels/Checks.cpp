@@ -80,3 +80,12 @@ Status ops::checkShape(string_view name, const ArrayView &array,
                      formatShape(shape) + (reason.empty() ? "" : " ") +
                          string(reason));
 }
+
+Status ops::checkRange(string_view name, int64_t value, int64_t least,
+                       int64_t most) {
+  if (value >= least && value <= most)
+    return {};
+  using std::to_string;
+  return refuse(name, "be from " + to_string(least) + " to " + to_string(most),
+                "is " + to_string(value));
+}

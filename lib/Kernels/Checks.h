@@ -34,6 +34,10 @@ Status checkMinRank(std::string_view name, const ArrayView &array, size_t rank,
 Status checkShape(std::string_view name, const ArrayView &array,
                   const Shape &shape, std::string_view reason = {});
 
+/// Both ends are allowed.
+Status checkRange(std::string_view name, int64_t value, int64_t least,
+                  int64_t most);
+
 } // namespace kernelc::ops
 
 #endif // KERNELC_LIB_KERNELS_CHECKS_H
