@@ -39,6 +39,7 @@ foreach(entry
     _runtime.pyi
     _trace.py
     jax
+    ops
     py.typed)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/kernelc/${entry} ${package}/${entry}
        SYMBOLIC)
@@ -81,6 +82,7 @@ endfunction()
 
 kernelc_add_extension(_runtime
   src/Arrays.cpp
+  src/Ops.cpp
   src/Reports.cpp
   src/RuntimeModule.cpp
   src/XlaHandler.cpp
@@ -94,7 +96,7 @@ kernelc_add_extension(_compiler
   src/BuilderRegions.cpp
   src/CompilerModule.cpp
 )
-target_link_libraries(_compiler PRIVATE KernelBuilder KernelCompiler)
+target_link_libraries(_compiler PRIVATE KernelBuilder KernelCompiler KernelLibrary)
 kernelc_use_mlir(_compiler)
 
 add_custom_target(KernelPython DEPENDS _compiler _runtime)

@@ -33,8 +33,8 @@ static Status checkAgainstSpecs(const Op &op, const Arguments &arguments) {
     const InputSpec &spec = op.getInput(i);
     if (!arguments.has(i) && spec.count != InputSpec::Count::Optional)
       return refuse(spec.name, "be an array", "is missing");
-    if (arguments.has(i) && std::ranges::any_of(arguments[i].shape,
-                                                [](auto n) { return n < 0; }))
+    if (arguments.has(i) &&
+        std::ranges::any_of(arguments[i].shape, [](auto n) { return n < 0; }))
       return refuse(spec.name, "have no negative extent",
                     "has the shape " + formatShape(arguments[i].shape));
   }

@@ -5,12 +5,14 @@
 namespace kernelc::ops {
 
 // Each family defines its own, and never destroys the ops.
+std::span<const Op> getLmcacheOps();
 std::span<const Op> getMatmulOps();
 std::span<const Op> getNormOps();
 std::span<const Op> getSoftmaxOps();
 
 const Op *findOp(std::string_view name) {
   for (auto getFamily : {
+           getLmcacheOps,
            getMatmulOps,
            getNormOps,
            getSoftmaxOps,

@@ -1,5 +1,6 @@
 """Loads and launches kernels. It links no LLVM, and needs no JAX."""
 
+from collections.abc import Callable, Sequence
 from typing import Any, final
 
 from kernelc._cuda import Placement
@@ -37,6 +38,49 @@ class ModuleFile:
     def create_executables(self, device: str, /) -> list[Executable]: ...
 
 @final
+class Library: ...
+
+@final
+class View:
+    """Memory that the caller keeps alive. `gpu` is negative for the host's."""
+
+    def __init__(
+        self,
+        address: int,
+        dtype: str,
+        shape: Sequence[int],
+        strides: Sequence[int],
+        gpu: int,
+        /,
+    ) -> None: ...
+
+@final
+class Op:
+    """An input is a `View`, an array on the host, or None."""
+
+    def __init__(self, library: Library, name: str, /) -> None: ...
+    @property
+    def inputs(self) -> list[tuple[str, str, bool]]:
+        """The name of each; "one", "optional" or "rest"; whether it is written."""
+    @property
+    def options(self) -> list[tuple[str, str]]:
+        """The name of each, and "int", "float", "str" or "int[]"."""
+    def infer(
+        self, inputs: Sequence[Any], options: Sequence[Any], device: str | None, /
+    ) -> list[tuple[list[int], str]]:
+        """The shape and dtype of each output."""
+    def call(
+        self,
+        inputs: Sequence[Any],
+        options: Sequence[Any],
+        device: str | None,
+        allocate: Callable[[list[int], str], tuple[Any, View]] | None,
+        stream: int,
+        /,
+    ) -> list[Any]:
+        """Without `allocate`, the outputs are NumPy's."""
+
+@final
 class TracedLaunch:
     @property
     def kernel(self) -> str: ...
@@ -62,6 +106,9 @@ def get_xla_state_type() -> dict[str, object]: ...
 def get_xla_handlers(compiler: Compiler, /) -> dict[str, object]: ...
 def get_xla_cuda_handler() -> object:
     """It needs the compiler that `get_xla_handlers` is given."""
+
+def get_xla_op_handlers(library: Library, /) -> dict[str, object]:
+    """By platform."""
 
 def is_used_by_xla() -> bool:
     """Whether XLA has ever loaded a program that holds a kernel."""

@@ -4,6 +4,7 @@
 #include "Compiler/Compiler.h"
 #include "Errors.h"
 #include "Handles.h"
+#include "Ops.h"
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/string.h>
@@ -94,5 +95,9 @@ NB_MODULE(_compiler, module) {
       .def("compile", compileAll)
       .def("save", save);
   module.def("get_handle", [] { return CompilerHandle{compileText}; });
+  module.def("get_library", [] {
+    return LibraryHandle{ops::findOp, ops::inferOutputs, ops::run};
+  });
+  module.def("count_library_kernels", ops::getNumBuiltKernels);
   bindBuilder(module);
 }

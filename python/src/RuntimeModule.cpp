@@ -3,6 +3,7 @@
 #include "Arrays.h"
 #include "Errors.h"
 #include "Handles.h"
+#include "Ops.h"
 #include "Reports.h"
 #include "XlaHandler.h"
 
@@ -171,6 +172,7 @@ NB_MODULE(_runtime, module) {
              checkWithoutGil(kModuleFileError, [&] { return file.save(path); });
            })
       .def("create_executables", createExecutables);
+  bindOps(module);
   bindReports(module);
   bindXlaHandler(module);
 }

@@ -2,7 +2,8 @@
 //
 // A custom call carries its kernel's IR and device, not a key into this
 // process. So a program that XLA caches, or that is serialised, means the same
-// kernel wherever it is loaded.
+// kernel wherever it is loaded. A call of the library carries the name and
+// options of its op in the same way.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,6 +11,7 @@
 
 #include "Errors.h"
 #include "Handles.h"
+#include "Ops.h"
 #include "Reports.h"
 #include "Runtime/ThreadPool.h"
 
@@ -292,6 +294,141 @@ static ffi::Error executeOnCuda(std::string_view ir, std::string_view device,
   });
 }
 
+/// Set before XLA learns of the handlers that use it.
+static LibraryHandle library;
+
+template <typename Stored, typename T = Stored>
+static std::optional<ops::Option> getOption(const ffi::Dictionary &options,
+                                            const char *name) {
+  ffi::ErrorOr<Stored> value = options.get<Stored>(name);
+  if (!value.has_value())
+    return std::nullopt;
+  if constexpr (std::is_arithmetic_v<T>)
+    return *value;
+  else
+    return T(value->begin(), value->end());
+}
+
+static std::optional<ops::Option> getOption(const ffi::Dictionary &options,
+                                            const ops::OptionSpec &spec) {
+  using enum ops::OptionSpec::Kind;
+  if (spec.kind == Integer)
+    return getOption<int64_t>(options, spec.name);
+  if (spec.kind == Real)
+    return getOption<double>(options, spec.name);
+  if (spec.kind == Text)
+    return getOption<std::string_view, std::string>(options, spec.name);
+  return getOption<ffi::Span<const int64_t>, std::vector<int64_t>>(options,
+                                                                   spec.name);
+}
+
+namespace {
+/// One execution of a custom call of the library.
+struct OpCall {
+  Status run(std::optional<int> gpu, LaunchOptions launch) const;
+
+  std::string_view name;
+  /// Empty for that of the arrays.
+  std::string_view device;
+  /// For each input of the op, whether an operand stands for it.
+  ffi::Span<const int64_t> present;
+  ffi::Dictionary options;
+  ffi::RemainingArgs operands;
+  ffi::RemainingRets results;
+};
+} // namespace
+
+Status OpCall::run(std::optional<int> gpu, LaunchOptions launch) const {
+  LiveKernels::get().used = true;
+  auto mismatch = [&] {
+    return Error{"the custom call does not match the op " + std::string(name) +
+                 " of this version of kernelc"};
+  };
+  const ops::Op *op = library.findOp(name);
+  // XLA takes operands for constant.
+  if (!op || std::ranges::any_of(op->inputs, &ops::InputSpec::isWritten) ||
+      present.size() - std::ranges::count(present, 0) != operands.size())
+    return mismatch();
+
+  ops::Arguments arguments;
+  for (const ops::OptionSpec &spec : op->options) {
+    std::optional<ops::Option> option = getOption(options, spec);
+    if (!option)
+      return mismatch();
+    arguments.options.push_back(std::move(*option));
+  }
+  std::vector<ArrayView> views;
+  for (size_t i = 0, count = operands.size(); i < count + results.size(); ++i) {
+    Expected<ArrayView> view =
+        getView(i < count ? *operands.get<ffi::AnyBuffer>(i)
+                          : **results.get<ffi::AnyBuffer>(i - count));
+    if (!view)
+      return view.error();
+    views.emplace_back(std::move(*view)).gpu = gpu;
+  }
+  auto next = views.begin();
+  for (int64_t isPresent : present)
+    arguments.inputs.push_back(isPresent ? std::optional(std::move(*next++))
+                                         : std::nullopt);
+
+  ops::Context context{.launch = std::move(launch)};
+  if (!device.empty()) {
+    Expected<Device> parsed = parseDevice(device);
+    if (!parsed)
+      return parsed.error();
+    context.device = *parsed;
+  }
+  if (gpu && context.device && context.device != Device::Cuda)
+    return Error{std::string(name) +
+                 ": argument 'device' must be cuda for arrays on JAX's cuda "
+                 "platform, but is " +
+                 std::string(device)};
+  return library.run(*op, arguments, {next, views.end()}, context,
+                     launchAndReport);
+}
+
+static ffi::Error executeOp(std::string_view name, std::string_view device,
+                            ffi::Span<const int64_t> present,
+                            ffi::Dictionary options,
+                            ffi::RemainingArgs operands,
+                            ffi::RemainingRets results, ffi::ThreadPool pool) {
+  return catchExceptions([&]() -> ffi::Error {
+    XlaThreadPool threads(pool);
+    Status status =
+        OpCall{name, device, present, options, operands, results}.run(
+            {}, {.threadPool = threads.exists() ? &threads : nullptr});
+    return status ? ffi::Error::Success() : toXla(status.error());
+  });
+}
+
+static ffi::Error
+executeOpOnCuda(std::string_view name, std::string_view device,
+                ffi::Span<const int64_t> present, ffi::Dictionary options,
+                ffi::RemainingArgs operands, ffi::RemainingRets results,
+                void *stream, int32_t gpu) {
+  return catchExceptions([&]() -> ffi::Error {
+    Status status =
+        OpCall{name, device, present, options, operands, results}.run(
+            gpu, {.stream = stream});
+    return status ? ffi::Error::Success() : toXla(status.error());
+  });
+}
+
+static auto bindOpCall() {
+  return ffi::Ffi::Bind()
+      .Attr<std::string_view>("op")
+      .Attr<std::string_view>("device")
+      .Attr<ffi::Span<const int64_t>>("present")
+      .Attr<ffi::Dictionary>("options")
+      .RemainingArgs()
+      .RemainingRets();
+}
+
+XLA_FFI_DEFINE_HANDLER(kExecuteOp, executeOp,
+                       bindOpCall().Ctx<ffi::ThreadPool>());
+XLA_FFI_DEFINE_HANDLER(
+    kExecuteOpOnCuda, executeOpOnCuda,
+    bindOpCall().Ctx<ffi::PlatformStream<void *>>().Ctx<ffi::DeviceOrdinal>());
 XLA_FFI_DEFINE_HANDLER(kInstantiate, instantiate,
                        ffi::Ffi::BindInstantiate()
                            .Attr<std::string_view>("ir")
@@ -331,6 +468,13 @@ void python::bindXlaHandler(nb::module_ &runtime) {
   });
   runtime.def("get_xla_cuda_handler", [] {
     return nb::capsule(reinterpret_cast<void *>(kExecuteOnCuda));
+  });
+  runtime.def("get_xla_op_handlers", [](LibraryHandle handle) {
+    library = handle;
+    nb::dict handlers;
+    handlers["cpu"] = nb::capsule(reinterpret_cast<void *>(kExecuteOp));
+    handlers["CUDA"] = nb::capsule(reinterpret_cast<void *>(kExecuteOpOnCuda));
+    return handlers;
   });
   runtime.def("is_used_by_xla", [] { return LiveKernels::get().used.load(); });
 }

@@ -29,6 +29,11 @@ def pytest_addoption(parser):
         action="store_true",
         help="run whole cross products and sweeps, which take much longer",
     )
+    parser.addoption(
+        "--library-devices",
+        metavar="A,B",
+        help="run the tests of test/python/library on these devices, such as cuda",
+    )
 
 
 @pytest.fixture(scope="session")

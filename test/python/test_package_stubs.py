@@ -20,7 +20,7 @@ def describe_stub(body):
     for node in body:
         if isinstance(node, ast.ClassDef):
             names[node.name] = describe_stub(node.body)
-        elif isinstance(node, ast.FunctionDef):
+        elif isinstance(node, ast.FunctionDef) and not node.name.startswith("_"):
             if "property" in map(ast.unparse, node.decorator_list):
                 names[node.name] = "property"
             else:

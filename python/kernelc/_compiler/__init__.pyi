@@ -3,7 +3,7 @@
 from typing import final
 
 from kernelc._compiler import builder as builder
-from kernelc._runtime import Compiler, Executable
+from kernelc._runtime import Compiler, Executable, Library
 
 @final
 class Source:
@@ -17,3 +17,6 @@ class Source:
     def save(self, path: str, targets: list[str], isas: list[str], /) -> None: ...
 
 def get_handle() -> Compiler: ...
+def get_library() -> Library: ...
+def count_library_kernels() -> int:
+    """How many kernels the library has built in this process."""

@@ -1,0 +1,288 @@
+//===- Contraction.cpp - The product behind matmul and its gradients ------===//
+
+#include "Contraction.h"
+
+#include "Views.h"
+
+#include <algorithm>
+
+using namespace kernelc;
+using namespace kernelc::builder;
+using namespace kernelc::ops;
+
+namespace {
+
+/// The block size for extents up to `limit`.
+struct Bucket {
+  int64_t limit;
+  int64_t block;
+};
+
+struct MatmulBlocks {
+  // The last bucket of each has no limit.
+  std::vector<Bucket> rows;
+  std::vector<Bucket> columns;
+  std::vector<Bucket> depth;
+  /// The width of the bands of columns that programs snake through, or 0.
+  int64_t snakeWidth = 0;
+  bool isPersistent = false;
+};
+
+/// Which of a, b and c have a batch dimension.
+using Owners = std::array<bool, 3>;
+
+struct ContractionConfig {
+  std::array<std::string_view, 3> names;
+  DType operandType;
+  DType resultType;
+  std::vector<Owners> batch;
+  /// Whether a and b are passed with their last two dimensions swapped.
+  std::array<bool, 2> isTransposed;
+  int64_t height;
+  int64_t width;
+  int64_t depth;
+  int64_t snakeWidth;
+  bool isPersistent;
+
+  auto operator<=>(const ContractionConfig &) const = default;
+};
+
+} // namespace
+
+static const MatmulBlocks &getBlocks(Target target, DType type) {
+  constexpr int64_t kAny = INT64_MAX;
+  // For each `Target`: f32, then f16 and bf16, then i8. The passes for sm_90a
+  // make a grid persistent by themselves.
+  static const auto &table = *new std::vector<MatmulBlocks>([] {
+    MatmulBlocks cpu{
+        {{1, 1}, {6, 6}, {18, 18}, {48, 48}, {576, 66}, {kAny, 144}},
+        {{16, 16}, {64, 64}, {384, 128}, {kAny, 256}},
+        {{16, 16}, {64, 64}, {384, 128}, {kAny, 256}}};
+    MatmulBlocks gpuF32{{{16, 16}, {512, 64}, {kAny, 128}},
+                        {{512, 64}, {kAny, 128}},
+                        {{kAny, 16}},
+                        8};
+    std::vector<Bucket> sm80Rows{{16, 16}, {512, 64}, {kAny, 128}};
+    std::vector<Bucket> sm80Columns{{512, 64}, {kAny, 128}};
+    std::vector<Bucket> sm90Rows{{512, 64}, {kAny, 128}};
+    std::vector<Bucket> sm90Columns{{512, 64}, {1536, 128}, {kAny, 256}};
+    return std::vector<MatmulBlocks>{
+        cpu,
+        cpu,
+        cpu,
+        gpuF32,
+        {sm80Rows, sm80Columns, {{kAny, 32}}, 8},
+        {sm80Rows, sm80Columns, {{kAny, 64}}, 8},
+        gpuF32,
+        {sm90Rows, sm90Columns, {{kAny, 64}}, 8},
+        {sm90Rows, sm90Columns, {{kAny, 128}}, 8},
+    };
+  }());
+  size_t kind = type == DType::F32 ? 0 : 1 + (type == DType::I8);
+  return table[3 * static_cast<size_t>(target) + kind];
+}
+
+static int64_t chooseBlock(std::span<const Bucket> buckets, int64_t extent) {
+  return std::ranges::lower_bound(buckets, extent, {}, &Bucket::limit)->block;
+}
+
+namespace {
+class ContractionKernel {
+public:
+  explicit ContractionKernel(const ContractionConfig &config)
+      : config(config), k("matmul"),
+        arrays{declare(0, "M", "K"), declare(1, "K", "N"),
+               declare(2, "M", "N")} {}
+
+  Expected<KernelSource> build();
+
+private:
+  static std::string getBatchSize(size_t dim) {
+    return "B" + std::to_string(dim);
+  }
+  bool isTransposed(size_t array) const {
+    return array < 2 && config.isTransposed[array];
+  }
+
+  Ref declare(size_t array, const char *rows, const char *columns);
+  /// A block of the matrix at `position`, as the array stores it.
+  Ref viewBlock(size_t array, ViewDim rows, ViewDim columns);
+  /// Adds to `sums` the products for all positions of the batch dimensions from
+  /// `dim` on that are summed over.
+  Value accumulate(size_t dim, const ViewDim &rows, const ViewDim &columns,
+                   const Value &sums);
+
+  const ContractionConfig &config;
+  Kernel k;
+  std::array<Ref, 3> arrays;
+  /// Along each batch dimension, at the place where ops are being added.
+  std::map<size_t, Value> position;
+};
+} // namespace
+
+Ref ContractionKernel::declare(size_t array, const char *rows,
+                               const char *columns) {
+  ArrayShape shape;
+  for (size_t dim = 0; dim < config.batch.size(); ++dim)
+    if (config.batch[dim][array])
+      shape.emplace_back(getBatchSize(dim));
+  if (isTransposed(array))
+    std::swap(rows, columns);
+  shape.insert(shape.end(), {rows, columns});
+  return array == 2 ? k.output(config.names[array], shape, config.resultType)
+                    : k.input(config.names[array], shape, config.operandType);
+}
+
+Ref ContractionKernel::viewBlock(size_t array, ViewDim rows, ViewDim columns) {
+  std::vector<ViewDim> dims;
+  for (const auto &[dim, coordinate] : position)
+    if (config.batch[dim][array])
+      dims.emplace_back(coordinate);
+  if (isTransposed(array))
+    std::swap(rows, columns);
+  dims.insert(dims.end(), {rows, columns});
+  return paddedView(arrays[array], dims);
+}
+
+Value ContractionKernel::accumulate(size_t dim, const ViewDim &rows,
+                                    const ViewDim &columns, const Value &sums) {
+  if (dim == config.batch.size())
+    return k.forLoop(0, k.size("K"), config.depth, sums,
+                     [&](const Value &start, const Value &before) {
+                       ViewDim depth = range(start, config.depth);
+                       Value lhs = load(viewBlock(0, rows, depth));
+                       Value rhs = load(viewBlock(1, depth, columns));
+                       return dot(lhs, rhs,
+                                  {.acc = before,
+                                   .transposeLhs = isTransposed(0),
+                                   .transposeRhs = isTransposed(1)});
+                     });
+  if (config.batch[dim][2])
+    return accumulate(dim + 1, rows, columns, sums);
+  return k.forLoop(0, k.size(getBatchSize(dim)), 1, sums,
+                   [&](const Value &coordinate, const Value &before) {
+                     position.insert_or_assign(dim, coordinate);
+                     return accumulate(dim + 1, rows, columns, before);
+                   });
+}
+
+Expected<KernelSource> ContractionKernel::build() {
+  std::vector<Axis> axes;
+  for (size_t dim = 0; dim < config.batch.size(); ++dim)
+    if (config.batch[dim][2])
+      axes.push_back(parallel(k.size(getBatchSize(dim))));
+  axes.push_back(parallel(ceilDiv(k.size("M"), config.height)));
+  axes.push_back(parallel(ceilDiv(k.size("N"), config.width)));
+  GridHints hints{.persistent = config.isPersistent};
+  if (config.snakeWidth)
+    hints.snake = Snake{1, config.snakeWidth};
+
+  auto body = [&](const Values &point, const std::vector<Ref> &) {
+    auto next = point.begin();
+    for (size_t dim = 0; dim < config.batch.size(); ++dim)
+      if (config.batch[dim][2])
+        position.emplace(dim, *next++);
+    ViewDim rows = range(next[0] * config.height, config.height);
+    ViewDim columns = range(next[1] * config.width, config.width);
+    DType sumType = isFloat(config.resultType) ? DType::F32 : DType::I32;
+    Value zeros = k.constant(0, sumType, {config.height, config.width});
+    Value sums = accumulate(0, rows, columns, zeros);
+    store(viewBlock(2, rows, columns), convert(sums, config.resultType));
+  };
+  k.Builder::grid(axes, {}, {}, body, hints);
+  return k.finish();
+}
+
+static Expected<KernelSource>
+buildContraction(const ContractionConfig &config) {
+  return ContractionKernel(config).build();
+}
+
+static Owners getOwners(std::span<const ArrayView> arrays, size_t dim) {
+  return {arrays[0].shape[dim] != 1, arrays[1].shape[dim] != 1,
+          arrays[2].shape[dim] != 1};
+}
+
+/// Folds the batch dimension `dim` into the dimensions `targets`, one for each
+/// array that has it, if all their strides allow.
+static bool tryMerge(std::span<ArrayView> arrays, size_t dim,
+                     const std::array<size_t, 3> &targets) {
+  Owners owners = getOwners(arrays, dim);
+  for (size_t i = 0; i < 3; ++i)
+    if (owners[i] && !canMergeDims(arrays[i], dim, targets[i]))
+      return false;
+  for (size_t i = 0; i < 3; ++i)
+    if (owners[i])
+      mergeDims(arrays[i], dim, targets[i]);
+  return true;
+}
+
+/// Makes the matrices as large, and the batch dimensions as few, as they can
+/// be. Leaves each array only its own, and says whose each is.
+static std::vector<Owners> simplifyBatch(std::span<ArrayView> arrays) {
+  size_t rows = arrays[0].shape.size() - 2, columns = rows + 1;
+  std::optional<size_t> inner;
+  for (size_t dim = rows; dim-- > 0;) {
+    Owners owners = getOwners(arrays, dim);
+    auto is = [&](bool a, bool b, bool c) { return owners == Owners{a, b, c}; };
+    bool isGone =
+        is(false, false, false) ||
+        (is(true, false, true) && tryMerge(arrays, dim, {rows, 0, rows})) ||
+        (is(true, true, false) && tryMerge(arrays, dim, {columns, rows, 0})) ||
+        (inner && owners == getOwners(arrays, *inner) &&
+         tryMerge(arrays, dim, {*inner, *inner, *inner}));
+    if (!isGone)
+      inner = dim;
+  }
+
+  std::vector<Owners> batch;
+  for (size_t dim = rows; dim-- > 0;) {
+    Owners owners = getOwners(arrays, dim);
+    if (owners != Owners{})
+      batch.insert(batch.begin(), owners);
+    for (size_t i = 0; i < 3; ++i)
+      if (!owners[i])
+        eraseDim(arrays[i], dim);
+  }
+  return batch;
+}
+
+/// Whether neighbours in memory share a column.
+static bool isColumnMajor(const ArrayView &matrix) {
+  auto extents = matrix.shape.rbegin();
+  auto strides = matrix.strides.rbegin();
+  return extents[1] > 1 && strides[1] == 1 &&
+         (extents[0] == 1 || strides[0] != 1);
+}
+
+Status ops::contract(ArrayView a, ArrayView b, ArrayView c,
+                     const std::array<std::string_view, 3> &names,
+                     const Launcher &launcher) {
+  if (c.getNumElements() == 0)
+    return {};
+  ContractionConfig config{names, a.type, c.type};
+  std::vector<ArrayView> arrays{std::move(a), std::move(b), std::move(c)};
+  // Results are stored by rows, so turn c = a b into its transpose. That also
+  // makes a matrix times a vector the faster vector times a matrix.
+  if (isColumnMajor(arrays[2])) {
+    std::ranges::for_each(arrays, swapLastDims);
+    std::swap(arrays[0], arrays[1]);
+    std::swap(config.names[0], config.names[1]);
+  }
+  config.batch = simplifyBatch(arrays);
+
+  const MatmulBlocks &blocks =
+      getBlocks(launcher.getTarget(), config.operandType);
+  config.height = chooseBlock(blocks.rows, arrays[2].shape.end()[-2]);
+  config.width = chooseBlock(blocks.columns, arrays[2].shape.back());
+  config.depth = chooseBlock(blocks.depth, arrays[0].shape.back());
+  config.snakeWidth = blocks.snakeWidth;
+  config.isPersistent = blocks.isPersistent;
+  for (size_t i = 0; i < 2; ++i) {
+    config.isTransposed[i] = isColumnMajor(arrays[i]);
+    if (config.isTransposed[i])
+      swapLastDims(arrays[i]);
+  }
+  std::ranges::for_each(arrays, normalizeStrides);
+  return launcher.launch<buildContraction>(config, arrays);
+}

@@ -1,0 +1,440 @@
+//===- Norms.cpp - Layer norm and RMS norm --------------------------------===//
+//
+// RMS norm is layer norm without the mean. The backward kernel computes the
+// statistics of a row again, since it must read the row anyway.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Kernels/Norms.h"
+
+#include "Checks.h"
+#include "Rows.h"
+
+#include <cfloat>
+#include <sstream>
+
+using namespace kernelc;
+using namespace kernelc::builder;
+using namespace kernelc::ops;
+
+namespace {
+struct NormBlocks {
+  RowBlocks forward;
+  RowBlocks backward;
+  /// The gradients of weight and bias are summed in at most this many parts.
+  int64_t parts;
+  /// The tile that adds the parts up.
+  int64_t sumHeight;
+  int64_t sumWidth;
+};
+
+struct NormConfig {
+  bool isCentered;
+  DType type;
+  DType weightType;
+  double eps;
+  RowTiling tiling;
+  /// In the backward kernel, whether it computes that gradient.
+  bool hasWeight = true;
+  bool hasBias = false;
+  int64_t parts = 0;
+  int64_t sumHeight = 0;
+  int64_t sumWidth = 0;
+
+  auto operator<=>(const NormConfig &) const = default;
+};
+
+/// Maps the rows of a tile to a mean of 0, if centered, and a mean square of 1.
+struct Statistics {
+  Value center(const Value &tile) const { return mean ? tile - *mean : tile; }
+
+  std::optional<Value> mean;
+  Value scale;
+};
+} // namespace
+
+/// By `Target`.
+static constexpr NormBlocks kBlocks[] = {
+    {{4096, 16384, 4096}, {4096, 16384, 4096}, 64, 8, 256},
+    {{4096, 16384, 8192}, {4096, 8192, 4096}, 216, 128, 32},
+    {{4096, 16384, 8192}, {4096, 8192, 4096}, 264, 128, 32},
+};
+
+static std::string getKernelName(bool isCentered) {
+  return isCentered ? "layer_norm" : "rms_norm";
+}
+
+static Value getInverseLength(const Rows &rows) {
+  return 1.0 / convert(rows.getLength(), DType::F32);
+}
+
+static Statistics measure(const NormConfig &config, const Rows &rows,
+                          const RowTile &tile, const Ref &x) {
+  auto getScale = [&](const Value &squares) {
+    return rsqrt(squares * getInverseLength(rows) + config.eps);
+  };
+  if (!config.isCentered) {
+    auto [squares] = tile.accumulate([&](const Chunk &chunk) {
+      Value values = chunk.load(x);
+      return std::array{sumRows(values * values)};
+    });
+    return {std::nullopt, getScale(squares)};
+  }
+  // Squares are taken about each chunk's own mean, so a large mean cancels
+  // nothing.
+  auto [count, mean, squares] = tile.reduce(
+      [&](const Chunk &chunk) {
+        Value values = chunk.load(x);
+        Value columns = convert(chunk.getCount(), DType::F32);
+        Value middle = sumRows(values) / columns;
+        Value deviations = chunk.mask(values - middle, 0);
+        return std::array{columns, middle, sumRows(deviations * deviations)};
+      },
+      [](const auto &a, const auto &b) {
+        Value columns = a[0] + b[0];
+        Value share = b[0] / columns;
+        Value gap = b[1] - a[1];
+        return std::array{columns, a[1] + gap * share,
+                          a[2] + b[2] + gap * gap * (a[0] * share)};
+      });
+  return {mean, getScale(squares)};
+}
+
+static Expected<KernelSource> buildForward(const NormConfig &config) {
+  Kernel k(getKernelName(config.isCentered));
+  Rows rows(k, config.tiling);
+  Ref x = k.input("x", rows.getShape(), config.type);
+  Ref y = k.output("y", rows.getShape(), config.type);
+  Ref weight = k.input("weight", {"C"}, config.weightType);
+  std::optional<Ref> bias;
+  if (config.hasBias)
+    bias = k.input("bias", {"C"}, config.weightType);
+
+  k.grid({parallel(rows.getNumTiles())}, [&](const Value &index) {
+    RowTile tile(rows, index);
+    Statistics statistics = measure(config, rows, tile, x);
+    tile.forEachChunk([&](const Chunk &chunk) {
+      Value result = statistics.center(chunk.load(x)) * statistics.scale *
+                     chunk.load(weight);
+      chunk.store(y, bias ? result + chunk.load(*bias) : result);
+    });
+  });
+  return k.finish();
+}
+
+namespace {
+/// Each program of the first grid takes a run of tiles, and sums their terms of
+/// the gradients of weight and bias into a part. The second adds up the parts.
+/// Without atomics, the result is the same on any number of threads.
+class BackwardKernel {
+public:
+  explicit BackwardKernel(const NormConfig &config)
+      : config(config), k(getKernelName(config.isCentered) + "_backward"),
+        rows(k, config.tiling), x(k.input("x", rows.getShape(), config.type)),
+        dy(k.input("dy", rows.getShape(), config.type)),
+        dx(k.output("dx", rows.getShape(), config.type)),
+        weight(k.input("weight", {"C"}, config.weightType)) {}
+
+  Expected<KernelSource> build();
+
+private:
+  /// Gets a chunk, and what it adds to each summed gradient.
+  using TermsFn = std::function<void(const Chunk &, const Values &)>;
+
+  void differentiateTile(const Value &index, const TermsFn &onTerms);
+  /// `sums` has a vector for each summed gradient.
+  void sumTiles(const Value &first, const Value &end,
+                const std::vector<Ref> &sums);
+  Value sumParts(const Ref &parts, const Value &count, const ViewDim &columns);
+
+  const NormConfig &config;
+  Kernel k;
+  Rows rows;
+  Ref x, dy, dx, weight;
+};
+} // namespace
+
+void BackwardKernel::differentiateTile(const Value &index,
+                                       const TermsFn &onTerms) {
+  RowTile tile(rows, index);
+  Statistics statistics = measure(config, rows, tile, x);
+  // The rows beyond the array are zeros. With no eps their scale is infinite,
+  // which must not reach the sums.
+  if (config.eps < FLT_MIN)
+    statistics.scale = tile.maskRows(statistics.scale, 0);
+  auto getNormalized = [&](const Chunk &chunk) {
+    return statistics.center(chunk.load(x)) * statistics.scale;
+  };
+  auto getWeighted = [&](const Chunk &chunk) {
+    return chunk.load(dy) * chunk.load(weight);
+  };
+  auto [along, total] = tile.accumulate([&](const Chunk &chunk) {
+    Value weighted = getWeighted(chunk);
+    return std::array{sumRows(weighted * getNormalized(chunk)),
+                      sumRows(weighted)};
+  });
+  Value slope = along * getInverseLength(rows);
+  Value offset = total * getInverseLength(rows);
+
+  tile.forEachChunk([&](const Chunk &chunk) {
+    Value normalized = getNormalized(chunk);
+    Value rest = getWeighted(chunk) - normalized * slope;
+    chunk.store(dx,
+                (config.isCentered ? rest - offset : rest) * statistics.scale);
+    Values terms;
+    if (config.hasWeight)
+      terms.push_back(chunk.load(dy) * normalized);
+    if (config.hasBias)
+      terms.push_back(chunk.load(dy));
+    onTerms(chunk, terms);
+  });
+}
+
+void BackwardKernel::sumTiles(const Value &first, const Value &end,
+                              const std::vector<Ref> &sums) {
+  const RowTiling &tiling = config.tiling;
+  RowTile firstTile(rows, first);
+  // The sums of long rows stay in memory.
+  if (tiling.isChunked) {
+    firstTile.forEachChunk([&](const Chunk &chunk) {
+      for (const Ref &vector : sums)
+        chunk.store(vector, k.constant(0.0, DType::F32, {tiling.width}));
+    });
+    k.forLoop(first, end, 1, [&](const Value &index) {
+      differentiateTile(index, [&](const Chunk &chunk, const Values &terms) {
+        for (size_t i = 0; i < sums.size(); ++i)
+          chunk.store(sums[i], chunk.load(sums[i]) + sum(terms[i], over(0)));
+      });
+    });
+    return;
+  }
+
+  // Adding whole tiles leaves the work across rows for after the loop.
+  Values zeros(sums.size(),
+               k.constant(0.0, DType::F32, {tiling.height, tiling.width}));
+  Values totals =
+      k.Builder::forLoop(first, end, 1, zeros, [&](const Values &values) {
+        Operands next;
+        differentiateTile(values[0], [&](const Chunk &, const Values &terms) {
+          for (size_t i = 0; i < sums.size(); ++i)
+            next.emplace_back(values[i + 1] + terms[i]);
+        });
+        return next;
+      });
+  firstTile.forEachChunk([&](const Chunk &chunk) {
+    for (size_t i = 0; i < sums.size(); ++i)
+      chunk.store(sums[i], sum(totals[i], over(0)));
+  });
+}
+
+Value BackwardKernel::sumParts(const Ref &parts, const Value &count,
+                               const ViewDim &columns) {
+  int64_t height = config.sumHeight;
+  Value zeros = k.constant(0.0, DType::F32, {height, config.sumWidth});
+  Value sums = k.forLoop(
+      0, count, height, zeros, [&](const Value &top, const Value &before) {
+        return before + load(paddedView(parts, {range(top, height), columns}));
+      });
+  return sum(sums, over(0));
+}
+
+Expected<KernelSource> BackwardKernel::build() {
+  std::vector<Ref> gradients;
+  if (config.hasWeight)
+    gradients.push_back(k.output("dweight", {"C"}, config.weightType));
+  if (config.hasBias)
+    gradients.push_back(k.output("dbias", {"C"}, config.weightType));
+  Value tiles = rows.getNumTiles();
+  if (gradients.empty()) {
+    k.grid({parallel(tiles)}, [&](const Value &index) {
+      differentiateTile(index, [](const Chunk &, const Values &) {});
+    });
+    return k.finish();
+  }
+
+  Value run = max(ceilDiv(tiles, config.parts), 1);
+  Value count = ceilDiv(tiles, run);
+  std::vector<Ref> parts;
+  parts.reserve(gradients.size());
+  for (size_t i = 0; i < gradients.size(); ++i)
+    parts.push_back(k.temporary({count, rows.getLength()}, DType::F32));
+  k.grid({parallel(count)}, [&](const Value &part) {
+    std::vector<Ref> sums;
+    sums.reserve(parts.size());
+    for (const Ref &each : parts)
+      sums.push_back(view(each, {part, whole()}));
+    sumTiles(part * run, min((part + 1) * run, tiles), sums);
+  });
+
+  int64_t width = config.sumWidth;
+  k.grid({parallel(ceilDiv(rows.getLength(), width))}, [&](const Value &block) {
+    ViewDim columns = range(block * width, width);
+    for (size_t i = 0; i < gradients.size(); ++i)
+      store(paddedView(gradients[i], {columns}),
+            convert(sumParts(parts[i], count, columns), config.weightType));
+  });
+  return k.finish();
+}
+
+static Expected<KernelSource> buildBackward(const NormConfig &config) {
+  return BackwardKernel(config).build();
+}
+
+static Status checkVector(const char *name, const ArrayView &vector,
+                          const ArrayView &x) {
+  return checkShape(name, vector, {x.shape.back()},
+                    "to match the last axis of 'x'");
+}
+
+/// Checks x, weight and eps, which both directions take.
+static Status checkCommon(const Arguments &arguments) {
+  const ArrayView &x = arguments[0], &weight = arguments[1];
+  if (Status status = firstError({checkFloat("x", x),
+                                  checkMinRank("x", x, 1, "[..., width]"),
+                                  checkFloat("weight", weight)});
+      !status)
+    return status;
+  if (double eps = arguments.getOption<double>(0); !(eps >= 0) || eps > FLT_MAX)
+    return refuse("eps", "be finite and not negative",
+                  (std::ostringstream() << "is " << eps).str());
+  return checkVector("weight", weight, x);
+}
+
+static Expected<OutputSpecs> inferForward(const Arguments &arguments) {
+  const ArrayView &x = arguments[0];
+  Status status = checkCommon(arguments);
+  if (status && arguments.has(2))
+    status = firstError(
+        {checkSameDType("bias", arguments[2], "weight", arguments[1]),
+         checkVector("bias", arguments[2], x)});
+  if (!status)
+    return status.error();
+  return OutputSpecs{{"y", x.type, x.shape}};
+}
+
+static Expected<OutputSpecs> inferBackward(const Arguments &arguments) {
+  const ArrayView &x = arguments[0], &weight = arguments[1], &dy = arguments[2];
+  if (Status status =
+          firstError({checkCommon(arguments), checkSameDType("dy", dy, "x", x),
+                      checkShape("dy", dy, x.shape, "to match 'x'")});
+      !status)
+    return status.error();
+  OutputSpecs outputs{{"dx", x.type, x.shape}};
+  if (arguments.getOption<int64_t>(1))
+    outputs.push_back({"dweight", weight.type, weight.shape});
+  if (arguments.getOption<int64_t>(2))
+    outputs.push_back({"dbias", weight.type, weight.shape});
+  return outputs;
+}
+
+static NormConfig getConfig(bool isCentered, const Arguments &arguments,
+                            const RowTiling &tiling) {
+  return {isCentered, arguments[0].type, arguments[1].type,
+          arguments.getOption<double>(0), tiling};
+}
+
+template <bool IsCentered>
+static Status runForward(const Arguments &arguments,
+                         std::span<const ArrayView> outputs,
+                         const Launcher &launcher) {
+  if (outputs[0].getNumElements() == 0)
+    return {};
+  const NormBlocks &blocks = kBlocks[static_cast<int>(launcher.getTarget())];
+  std::vector<ArrayView> arrays{arguments[0], outputs[0]};
+  NormConfig config =
+      getConfig(IsCentered, arguments, tileRows(arrays, blocks.forward));
+  config.hasBias = arguments.has(2);
+  arrays.push_back(arguments[1]);
+  if (config.hasBias)
+    arrays.push_back(arguments[2]);
+  return launcher.launch<buildForward>(config, arrays);
+}
+
+template <bool IsCentered>
+static Status runBackward(const Arguments &arguments,
+                          std::span<const ArrayView> outputs,
+                          const Launcher &launcher) {
+  // Without rows, the sums must still be set to zero.
+  if (arguments[1].getNumElements() == 0)
+    return {};
+  const NormBlocks &blocks = kBlocks[static_cast<int>(launcher.getTarget())];
+  std::vector<ArrayView> arrays{arguments[0], arguments[2], outputs[0]};
+  NormConfig config =
+      getConfig(IsCentered, arguments, tileRows(arrays, blocks.backward));
+  config.hasWeight = arguments.getOption<int64_t>(1) != 0;
+  config.hasBias = arguments.getOption<int64_t>(2) != 0;
+  config.parts = blocks.parts;
+  config.sumHeight = blocks.sumHeight;
+  config.sumWidth = blocks.sumWidth;
+  arrays.push_back(arguments[1]);
+  arrays.insert(arrays.end(), outputs.begin() + 1, outputs.end());
+  return launcher.launch<buildBackward>(config, arrays);
+}
+
+template <bool IsCentered>
+static Op describeForward(const char *name) {
+  return {name,
+          {{"x"}, {"weight"}, {"bias", InputSpec::Count::Optional}},
+          {{"eps", OptionSpec::Kind::Real}},
+          inferForward,
+          runForward<IsCentered>};
+}
+
+template <bool IsCentered>
+static Op describeBackward(const char *name) {
+  using enum OptionSpec::Kind;
+  return {name,
+          {{"x"}, {"weight"}, {"dy"}},
+          {{"eps", Real}, {"needs_dweight", Integer}, {"needs_dbias", Integer}},
+          inferBackward,
+          runBackward<IsCentered>};
+}
+
+namespace kernelc::ops {
+std::span<const Op> getNormOps() {
+  static const auto &family = *new std::array{
+      describeForward<true>("layer_norm"), describeForward<false>("rms_norm"),
+      describeBackward<true>("layer_norm_backward"),
+      describeBackward<false>("rms_norm_backward")};
+  return family;
+}
+} // namespace kernelc::ops
+
+Status ops::layerNorm(const ArrayView &x, const ArrayView &weight,
+                      const std::optional<ArrayView> &bias, const ArrayView &y,
+                      double eps, const Context &context) {
+  return run(getNormOps()[0], {{x, weight, bias}, {eps}}, {&y, 1}, context);
+}
+
+Status ops::rmsNorm(const ArrayView &x, const ArrayView &weight,
+                    const std::optional<ArrayView> &bias, const ArrayView &y,
+                    double eps, const Context &context) {
+  return run(getNormOps()[1], {{x, weight, bias}, {eps}}, {&y, 1}, context);
+}
+
+static Status differentiate(const Op &op, const ArrayView &x,
+                            const ArrayView &weight, const ArrayView &dy,
+                            const NormGradients &gradients, double eps,
+                            const Context &context) {
+  Arguments arguments{{x, weight, dy}, {eps}};
+  std::vector<ArrayView> outputs{gradients.dx};
+  for (const auto &gradient : {gradients.dweight, gradients.dbias}) {
+    arguments.options.emplace_back(int64_t{gradient.has_value()});
+    if (gradient)
+      outputs.push_back(*gradient);
+  }
+  return run(op, arguments, outputs, context);
+}
+
+Status ops::layerNormBackward(const ArrayView &x, const ArrayView &weight,
+                              const ArrayView &dy,
+                              const NormGradients &gradients, double eps,
+                              const Context &context) {
+  return differentiate(getNormOps()[2], x, weight, dy, gradients, eps, context);
+}
+
+Status ops::rmsNormBackward(const ArrayView &x, const ArrayView &weight,
+                            const ArrayView &dy, const NormGradients &gradients,
+                            double eps, const Context &context) {
+  return differentiate(getNormOps()[3], x, weight, dy, gradients, eps, context);
+}
