@@ -2,6 +2,9 @@
 
 #include "Refs.h"
 
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+
 using namespace mlir;
 using namespace mlir::kernel;
 using namespace mlir::kernel::cpu;
@@ -60,6 +63,31 @@ Value RefDescriptor::getPointer(CodeBuilder &b, ArrayRef<Value> indices) const {
   return b.offsetPointer(base, offset, getElementBytes(element));
 }
 
+/// How much the emitted vector `index` grows from lane to lane, if by a known
+/// constant. Like the index itself, that counts modulo its width.
+static std::optional<APInt> getLaneStep(Value index, int depth = 0) {
+  constexpr int kMaxDepth = 8;
+  if (index.getDefiningOp<vector::BroadcastOp>())
+    return APInt::getZero(getElementTypeOrSelf(index).getIntOrFloatBitWidth());
+  if (DenseIntElementsAttr numbers; matchPattern(index, m_Constant(&numbers))) {
+    auto lanes = llvm::to_vector(numbers.getValues<APInt>());
+    APInt step = lanes[1 % lanes.size()] - lanes[0];
+    for (auto [earlier, later] : llvm::zip(lanes, llvm::drop_begin(lanes)))
+      if (later - earlier != step)
+        return std::nullopt;
+    return step;
+  }
+
+  Operation *op = index.getDefiningOp();
+  if (!isa_and_nonnull<arith::AddIOp, arith::SubIOp>(op) || depth == kMaxDepth)
+    return std::nullopt;
+  std::optional<APInt> lhs = getLaneStep(op->getOperand(0), depth + 1);
+  std::optional<APInt> rhs = getLaneStep(op->getOperand(1), depth + 1);
+  if (!lhs || !rhs)
+    return std::nullopt;
+  return isa<arith::AddIOp>(op) ? *lhs + *rhs : *lhs - *rhs;
+}
+
 Address RefDescriptor::getAddress(CodeBuilder &b,
                                   ArrayRef<Value> indices) const {
   Address address{element};
@@ -78,6 +106,18 @@ Address RefDescriptor::getAddress(CodeBuilder &b,
     Value offsets = b.mul(index, dim.stride);
     address.offsets =
         address.offsets ? b.add(address.offsets, offsets) : offsets;
+  }
+
+  // Consecutive indices along a contiguous dimension need no gather. If they
+  // wrap round they turn negative, and those lanes are masked off.
+  if (address.lanes && !getLanes(indices.drop_back()) &&
+      isOneInteger(dims.back().stride)) {
+    if (std::optional<APInt> step = getLaneStep(indices.back());
+        step && step->isOne()) {
+      uniform.back() = b.castInteger(
+          vector::ExtractOp::create(b, indices.back(), 0), b.getI64Type());
+      address.offsets = {};
+    }
   }
   address.base = getPointer(b, uniform);
   address.mask = b.both(address.mask, uniformMask);

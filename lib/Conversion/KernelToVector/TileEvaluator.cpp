@@ -170,24 +170,6 @@ Position TileEvaluator::getSourcePosition(Operation *op,
   });
 }
 
-std::optional<int64_t> TileEvaluator::getLaneStep(Value index,
-                                                  const Position &position) {
-  if (!getLanes(evaluate(index, position)))
-    return 0;
-  Operation *op = index.getDefiningOp();
-  if (isa<IotaOp>(op))
-    return position.laneStep;
-  if (isa<BroadcastOp, TransposeOp, SliceOp>(op) ||
-      (isa<ReshapeOp>(op) && keepsElementsInPlace(cast<ReshapeOp>(op))))
-    return getLaneStep(op->getOperand(0), getSourcePosition(op, position));
-  if (!isa<arith::AddIOp>(op))
-    return std::nullopt;
-  for (unsigned uniform : {0, 1})
-    if (!getLanes(evaluate(op->getOperand(uniform), position)))
-      return getLaneStep(op->getOperand(1 - uniform), position);
-  return std::nullopt;
-}
-
 //===----------------------------------------------------------------------===//
 // Memory
 //===----------------------------------------------------------------------===//
@@ -259,21 +241,8 @@ Address TileEvaluator::getIndexedAddress(AccessOpInterface op,
   Values indices;
   for (Value index : op.getIndices())
     indices.push_back(evaluate(index, position));
-  Address address =
-      hoistIf(!getLanes(indices), [&] { return ref.getAddress(b, indices); });
-
-  // Consecutive indices along a contiguous dimension need no gather. If they
-  // wrap round they turn negative, and those lanes are masked off.
-  if (address.lanes && !getLanes(ArrayRef(indices).drop_back()) &&
-      isOneInteger(ref.dims.back().stride) &&
-      getLaneStep(op.getIndices().back(), position) == 1) {
-    Value first = vector::ExtractOp::create(b, indices.back(), 0);
-    address.base =
-        b.offsetPointer(address.base, b.castInteger(first, b.getI64Type()),
-                        getElementBytes(ref.element));
-    address.offsets = {};
-  }
-  return address;
+  return hoistIf(!getLanes(indices),
+                 [&] { return ref.getAddress(b, indices); });
 }
 
 /// Lanes past the end of the row are ignored, so a load may as well read them

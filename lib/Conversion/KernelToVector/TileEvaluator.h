@@ -85,8 +85,6 @@ private:
   /// the bounds of the ref but not by the end of the row.
   Address getRowAddress(const RefDescriptor &ref, const Position &position);
   Address getIndexedAddress(AccessOpInterface op, const Position &position);
-  /// How much the index grows from lane to lane, if by a known constant.
-  std::optional<int64_t> getLaneStep(Value index, const Position &position);
   /// The lanes whose column is below `bound`.
   Value getLanesBelow(Value bound);
   Value getLanesToRead(const RefDescriptor &ref, const Address &address);

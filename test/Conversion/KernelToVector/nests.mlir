@@ -57,6 +57,25 @@ kernel.func @rows(%ids: in [4] i32, %table: in [V, 64] f32, %y: out [4, 64] f32)
   }
 }
 
+// Nor do the lanes of a map gather what lies side by side.
+// CHECK-LABEL: llvm.func internal @grid.columns.0
+// CHECK-NOT: llvm.intr.masked.gather
+// CHECK:     llvm.intr.masked.load
+// CHECK-NOT: llvm.intr.masked.scatter
+// CHECK:     llvm.intr.masked.store
+// CHECK:     llvm.return
+kernel.func @columns(%x: in [R, C] f32, %y: out [C] f32) {
+  %R = kernel.size R
+  kernel.grid () {
+    %lanes = kernel.iota 0 : tensor<64xindex>
+    kernel.map (%lane = %lanes) : tensor<64xindex> {
+      %column = arith.addi %lane, %R : index
+      %value = kernel.load %x[3, %column] : !kernel.ref<?x?xf32>
+      kernel.store %value, %y[%lane] : !kernel.ref<?xf32>
+    }
+  }
+}
+
 // Lanes that disagree on a loop run it together while any is active.
 // CHECK-LABEL: llvm.func internal @grid.lanes.0
 // CHECK: scf.while
