@@ -11,3 +11,11 @@ target_link_libraries(kernel-benchmarks
 target_include_directories(kernel-benchmarks PRIVATE ${PROJECT_SOURCE_DIR}/tools)
 target_compile_definitions(kernel-benchmarks
   PRIVATE KERNELC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# Each f16 operation must round, as LMCache's do.
+add_library(lmcache-loops MODULE library/LmcacheLoops.cpp)
+target_compile_options(lmcache-loops PRIVATE
+  -O3 -ffp-contract=off -fexcess-precision=16
+  $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-march=x86-64-v3>)
+set_target_properties(lmcache-loops PROPERTIES CXX_VISIBILITY_PRESET default
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
