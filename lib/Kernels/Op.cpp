@@ -27,8 +27,8 @@ static Status checkAgainstSpecs(const Op &op, const Arguments &arguments) {
   bool hasRest = op.inputs.back().count == InputSpec::Count::Rest;
   size_t fixed = op.inputs.size() - hasRest, given = arguments.inputs.size();
   if (given < fixed || (given > fixed && !hasRest))
-    return Error{"takes " + to_string(fixed) + " arrays, but got " +
-                 to_string(given)};
+    return Error{"the number of inputs must be " + to_string(fixed) +
+                 ", but is " + to_string(given)};
   for (size_t i = 0; i < given; ++i) {
     const InputSpec &spec = op.getInput(i);
     if (!arguments.has(i) && spec.count != InputSpec::Count::Optional)
@@ -59,8 +59,8 @@ Expected<OutputSpecs> ops::inferOutputs(const Op &op,
 static Status checkOutputs(const OutputSpecs &specs,
                            std::span<const ArrayView> outputs) {
   if (specs.size() != outputs.size())
-    return Error{"fills " + to_string(specs.size()) + " outputs, but got " +
-                 to_string(outputs.size())};
+    return Error{"the number of outputs must be " + to_string(specs.size()) +
+                 ", but is " + to_string(outputs.size())};
   for (size_t i = 0; i < specs.size(); ++i)
     if (Status status =
             firstError({checkDType(specs[i].name, outputs[i], {specs[i].type}),

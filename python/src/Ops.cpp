@@ -107,6 +107,17 @@ static nb::list call(const OpHandle &handle, const nb::sequence &inputs,
   ops::Context context{toDevice(handle.op, device),
                        {.stream = std::bit_cast<void *>(stream)}};
 
+  // Python's GPU arrays are real, so the simulator cannot take them.
+  if (context.device && isSimulated(*context.device))
+    for (size_t i = 0; i < arguments.inputs.size(); ++i)
+      if (std::optional<int> gpu =
+              arguments.has(i) ? arguments[i].gpu : std::nullopt)
+        raiseError(kLaunchError, {std::string(handle.op.name) + ": argument '" +
+                                  handle.op.getInput(i).name +
+                                  "' must be on the host for the device " +
+                                  std::string(getName(*context.device)) +
+                                  ", but is on GPU " + std::to_string(*gpu)});
+
   nb::list objects;
   std::vector<ArrayView> outputs;
   for (ops::OutputSpec &spec :

@@ -54,3 +54,7 @@ kernelc_add_unit_test(KernelCPUTests Dialect/RegisterTileTest.cpp
 
 kernelc_add_unit_test(KernelGPUTests Dialect/LayoutTest.cpp MLIR
                       LINK KernelGPUAnalysis)
+
+kernelc_add_unit_test(LibraryTests
+  Kernels/OpsTest.cpp
+  LINK KernelLibrary)

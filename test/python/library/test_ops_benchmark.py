@@ -1,0 +1,37 @@
+"""The library's benchmark runs every op, checks results and draws its chart."""
+
+import re
+from xml.etree import ElementTree
+
+from package_support import run_python
+
+import tools
+
+FOLDER = tools.ROOT / "benchmarks" / "library"
+
+
+def test_small_run(full, tmp_path):
+    chart = tmp_path / "chart.svg"
+    sample = "" if full else "^(matmul/|softmax|planar_snake|cdf)"
+    arguments = "--small", f"--filter={sample}", f"--chart={chart}"
+    output = run_python("import ops_bench; ops_bench.main()", *arguments, cwd=FOLDER)
+
+    names = re.findall(r"^(\S+/\S+) +[\d.]+ +[\d.]+ ", output, re.M)
+    expected = {"matmul", "softmax", "softmax_backward", "planar_snake", "cdf"}
+    assert expected <= {name.partition("/")[0] for name in names}
+    assert set(names) <= {each.text for each in ElementTree.parse(chart).iter()}
+
+
+def test_a_wrong_result_stops_it(tmp_path):
+    program = """
+        import ops_bench, kernelc
+        right = kernelc.ops.softmax
+        kernelc.ops.softmax = lambda x: right(x) * 1.0001
+        try:
+            ops_bench.main()
+        except SystemExit as stop:
+            print(stop)
+    """
+    arguments = "--small", "--filter=^softmax/", f"--chart={tmp_path / 'chart.svg'}"
+    output = run_python(program, *arguments, cwd=FOLDER)
+    assert output.endswith("softmax/9x100/f32: kernelc gives a wrong result\n")

@@ -1,0 +1,211 @@
+"""The library under PyTorch."""
+
+import ctypes
+
+import cuda_support
+import numpy as np
+import ops_reference as reference
+import pytest
+import torch
+from library_support import (
+    BF16,
+    assert_close,
+    normal,
+    read_only,
+    to_torch,
+    wide,
+)
+from package_support import run_python
+from torch.nn import functional
+
+import kernelc
+from kernelc import ops
+from kernelc.ops import _torch
+
+
+def network(x, matrix, weight, bias, device=None):
+    x = ops.layer_norm(x, weight, bias, device=device)
+    x = ops.rms_norm(ops.matmul(x, matrix.T, device=device), weight, eps=0.1)
+    return ops.softmax(x, device=device)
+
+
+def plain_network(x, matrix, weight, bias):
+    x = functional.layer_norm(x, weight.shape, weight, bias)
+    return functional.rms_norm(x @ matrix.T, weight.shape, weight, 0.1).softmax(-1)
+
+
+def make_inputs(rows=5, width=24):
+    shapes = [(2, rows, width), (width, width), width, width]
+    return [to_torch(normal(s, seed=i), True) for i, s in enumerate(shapes)]
+
+
+def check_network(function, inputs):
+    exact = [x.detach().double().requires_grad_() for x in inputs]
+    got, want = function(*inputs), plain_network(*exact)
+    dy = to_torch(normal(got.shape, seed=9))
+    got = [got, *torch.autograd.grad(got, inputs, dy)]
+    want = [want, *torch.autograd.grad(want, exact, dy.double())]
+    for ours, theirs in zip(got, want, strict=True):
+        assert type(ours) is torch.Tensor
+        assert_close(ours, wide(theirs), np.float32)
+
+
+@pytest.fixture(autouse=True)
+def _fresh_compiler(tmp_path, monkeypatch):
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
+    torch.compiler.reset()
+
+
+def test_autograd():
+    check_network(network, make_inputs())
+
+
+def test_compile(full):
+    # Inductor takes most of a minute to start from cold.
+    backend = "inductor" if full else "aot_eager"
+    check_network(
+        torch.compile(network, backend=backend, fullgraph=True), make_inputs()
+    )
+
+
+def test_one_compilation_serves_every_length():
+    compiled = torch.compile(network, backend="aot_eager", fullgraph=True, dynamic=True)
+    check_network(compiled, make_inputs(rows=5))
+    with torch.compiler.set_stance("fail_on_recompile"):
+        check_network(compiled, make_inputs(rows=9))
+
+
+def test_extents_that_are_equal_by_chance_may_part():
+    def product(a, b):
+        return ops.matmul(a, b).flatten()
+
+    compiled = torch.compile(product, backend="aot_eager", fullgraph=True, dynamic=True)
+    for m, k, n in (4, 4, 4), (3, 5, 7):
+        a, b = normal((m, k)), normal((k, n))
+        got = compiled(to_torch(a), to_torch(b))
+        assert_close(got, (wide(a) @ wide(b)).ravel(), np.float32)
+
+
+def test_the_first_call_may_be_compiled():
+    program = """
+        import kernelc, torch
+        softmax = lambda x: kernelc.ops.softmax(x)
+        print(torch.compile(softmax, backend="eager", fullgraph=True)(torch.ones(2)))
+    """
+    assert run_python(program) == "tensor([0.5000, 0.5000])\n"
+
+
+def test_operators_keep_the_rules_of_pytorch():
+    x, matrix, weight, _ = make_inputs()
+    torch.library.opcheck(torch.ops.kernelc.matmul, (x, matrix, 0, 1, None))
+    torch.library.opcheck(torch.ops.kernelc.rms_norm, (x, weight, None, 1e-5, "interp"))
+
+
+def test_the_device_reaches_the_backward_kernel(tmp_path, monkeypatch):
+    y = ops.softmax(to_torch(normal(6000, np.float16), True), device="interp")
+    monkeypatch.setenv("KERNELC_DUMP_DIR", str(tmp_path / "dumps"))
+    y.sum().backward()
+    (dump,) = tmp_path.glob("dumps/softmax_backward-*/*")
+    assert dump.name == "interp"
+
+
+def test_a_result_may_change_in_place_unless_its_gradient_needs_it():
+    x, matrix, *_ = make_inputs()
+    ops.matmul(x, matrix).relu_().sum().backward()
+    want = torch.autograd.grad((x @ matrix).relu().sum(), x)[0]
+    assert_close(x.grad, wide(want), np.float32)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        ops.softmax(x).mul_(2).sum().backward()
+
+
+def test_numpy_arrays_may_join_tensors():
+    x, weight = normal((3, 20)), read_only(normal(20, BF16, seed=1))[::-1]
+    for requires_grad in False, True:
+        y = ops.rms_norm(to_torch(x, requires_grad), weight)
+        assert y.requires_grad == requires_grad
+        assert_close(y, reference.norm("rms_norm", x, weight), np.float32)
+
+
+def test_meta_tensors_give_shapes():
+    c = ops.matmul(torch.empty(2, 3, 4, device="meta"), torch.empty(4, device="meta"))
+    assert (c.is_meta, c.shape) == (True, (2, 3))
+
+
+def test_missing_derivatives_are_errors():
+    x = torch.ones(3, requires_grad=True)
+    with pytest.raises(TypeError, match="softmax_backward: .* requires a gradient"):
+        torch.autograd.grad(ops.softmax(x)[0], x, create_graph=True)
+    forward = torch.autograd.forward_ad
+    with forward.dual_level(), pytest.raises(TypeError, match="no forward mode"):
+        ops.softmax(forward.make_dual(torch.ones(3), torch.ones(3)))
+
+
+@pytest.mark.parametrize(
+    "weight, message",
+    [
+        (torch.ones(3, dtype=torch.complex64), "is an array of torch.complex64"),
+        (torch.ones(3).to_sparse(), "must be a strided tensor"),
+        (torch.ones(3, dtype=torch.complex64).conj().imag, "must be a strided tensor"),
+        ([1, 1, 1], "has type list"),
+    ],
+)
+def test_refusals(weight, message):
+    with pytest.raises(TypeError, match=f"argument 'weight' .*{message}"):
+        ops.rms_norm(torch.ones(3), weight)
+
+
+@pytest.fixture
+def cuda_tensor(monkeypatch):
+    """A class of f32 tensors that lie in the simulator, which stands in for CUDA."""
+    monkeypatch.setenv("KERNELC_CUDA_DRIVER", str(cuda_support.DRIVER))
+    streams = [cuda_support.create_stream(gpu) for gpu in range(2)]
+
+    class CudaTensor(torch.Tensor):
+        is_cuda, is_cpu = True, False
+        __torch_function__ = torch._C._disabled_torch_function_impl
+
+        @staticmethod
+        def upload(values, gpu=0):
+            tensor = torch.tensor(values).as_subclass(CudaTensor)
+            tensor.memory = cuda_support.GpuArray(values, gpu, streams[gpu])
+            cuda_support.call(
+                "cuStreamSynchronize", ctypes.c_void_p(streams[gpu]), gpu=gpu
+            )
+            return tensor
+
+        def data_ptr(self):
+            return self.memory._address
+
+        def get_device(self):
+            return self.memory.device
+
+        def new_empty(self, shape, dtype):
+            return self.upload(np.full(shape, -1, np.float32), self.get_device())
+
+    monkeypatch.setattr(_torch, "_PLAIN_TYPES", (torch.Tensor, CudaTensor))
+    monkeypatch.setattr(
+        torch._C, "_cuda_getCurrentRawStream", streams.__getitem__, raising=False
+    )
+    return CudaTensor
+
+
+@pytest.mark.parametrize("gpu", [0, 1])
+def test_cuda_tensors_join_the_current_stream(cuda_tensor, gpu):
+    x = normal((3, 20))
+    y = ops.softmax(cuda_tensor.upload(x, gpu))
+    assert y.get_device() == gpu
+    # Nothing has waited for the launch, so the simulator has not run it.
+    assert (y.memory.read(cuda_support.create_stream(gpu)) == -1).all()
+    assert_close(y.memory.read(), reference.softmax(x), np.float32)
+
+
+def test_arrays_on_the_wrong_device(cuda_tensor):
+    x = cuda_tensor.upload(normal(4))
+    for weight, device, message in [
+        (x, "cpu", "'x' must be on the host for the device cpu, but is on GPU 0"),
+        (x, "sim:sm_80", "'x' must be on the host for the device sim:sm_80"),
+        (torch.ones(4), None, "'weight' must be on GPU 0 .* but is on the host"),
+        (x.upload(normal(4), 1), None, "'weight' must be on GPU 0 .* but is on GPU 1"),
+    ]:
+        with pytest.raises(kernelc.LaunchError, match=message):
+            ops.rms_norm(x, weight, device=device)
