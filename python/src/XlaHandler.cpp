@@ -17,9 +17,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <iterator>
 #include <latch>
 #include <mutex>
 #include <nanobind/stl/string.h>
+#include <sstream>
 #include <xla/ffi/api/ffi.h>
 
 namespace nb = nanobind;
@@ -316,10 +318,11 @@ static std::optional<ops::Option> getOption(const ffi::Dictionary &options,
     return getOption<int64_t>(options, spec.name);
   if (spec.kind == Real)
     return getOption<double>(options, spec.name);
-  if (spec.kind == Text)
-    return getOption<std::string_view, std::string>(options, spec.name);
-  return getOption<ffi::Span<const int64_t>, std::vector<int64_t>>(options,
-                                                                   spec.name);
+  auto text = getOption<std::string_view, std::string>(options, spec.name);
+  if (!text || spec.kind == Text)
+    return text;
+  std::istringstream stream(*std::get_if<std::string>(&*text));
+  return std::vector<int64_t>(std::istream_iterator<int64_t>(stream), {});
 }
 
 namespace {

@@ -21,7 +21,8 @@ _TO_ATTRIBUTE: dict[str, Callable[[Any], Any]] = {
     "int": lambda value: np.int64(operator.index(value)),
     "float": np.float64,
     "str": str,
-    "int[]": lambda values: np.array(values, np.int64),
+    # JAX cannot hash an array within a dictionary.
+    "int[]": lambda values: " ".join(map(str, map(operator.index, values))),
 }
 
 Inputs = tuple[Any, ...]
