@@ -39,6 +39,7 @@ foreach(entry
     _runtime.pyi
     _trace.py
     jax
+    masks.py
     ops
     py.typed)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/kernelc/${entry} ${package}/${entry}
@@ -95,6 +96,7 @@ kernelc_add_extension(_compiler
   src/BuilderOps.cpp
   src/BuilderRegions.cpp
   src/CompilerModule.cpp
+  src/MaskBindings.cpp
 )
 target_link_libraries(_compiler PRIVATE KernelBuilder KernelCompiler KernelLibrary)
 kernelc_use_mlir(_compiler)

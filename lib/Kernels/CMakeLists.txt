@@ -1,5 +1,10 @@
 # The builder's headers need no MLIR, so neither do these sources.
 add_library(KernelLibrary STATIC
+  Attention/Backward.cpp
+  Attention/Blocks.cpp
+  Attention/Forward.cpp
+  Attention/Inputs.cpp
+  Attention/Ops.cpp
   Checks.cpp
   Contraction.cpp
   Launcher.cpp
@@ -7,6 +12,11 @@ add_library(KernelLibrary STATIC
   Lmcache/Coder.cpp
   Lmcache/Ops.cpp
   Lmcache/Rotation.cpp
+  Masks/Constructors.cpp
+  Masks/Drawings.cpp
+  Masks/Parsed.cpp
+  Masks/Plan.cpp
+  Masks/SnakeOrder.cpp
   Matmul.cpp
   Norms.cpp
   Op.cpp

@@ -5,6 +5,7 @@
 namespace kernelc::ops {
 
 // Each family defines its own, and never destroys the ops.
+std::span<const Op> getAttentionOps();
 std::span<const Op> getLmcacheOps();
 std::span<const Op> getMatmulOps();
 std::span<const Op> getNormOps();
@@ -12,6 +13,7 @@ std::span<const Op> getSoftmaxOps();
 
 const Op *findOp(std::string_view name) {
   for (auto getFamily : {
+           getAttentionOps,
            getLmcacheOps,
            getMatmulOps,
            getNormOps,

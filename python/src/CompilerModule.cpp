@@ -4,6 +4,7 @@
 #include "Compiler/Compiler.h"
 #include "Errors.h"
 #include "Handles.h"
+#include "MaskBindings.h"
 #include "Ops.h"
 
 #include <nanobind/stl/filesystem.h>
@@ -100,4 +101,5 @@ NB_MODULE(_compiler, module) {
   });
   module.def("count_library_kernels", ops::getNumBuiltKernels);
   bindBuilder(module);
+  bindMasks(module);
 }

@@ -5,6 +5,7 @@ Each op returns the kind of array that it was given. Its `device` is "cpu",
 GPU, and "cpu" for the rest.
 """
 
+from kernelc.ops._attention import attention
 from kernelc.ops._lmcache import (
     calculate_cdf,
     decode_fast_new,
@@ -16,6 +17,7 @@ from kernelc.ops._norms import layer_norm, rms_norm
 from kernelc.ops._softmax import softmax
 
 __all__ = [
+    "attention",
     "calculate_cdf",
     "decode_fast_new",
     "encode_fast_new",
