@@ -30,7 +30,7 @@ int64_t Nest::chooseLanes() {
       // long, and a map's lanes are worth more than its spills.
       Type element = getElementTypeOrSelf(type);
       bool countsAs32 = element.isIndex() || element.isF16() ||
-                        element.isBF16() || isa<MapOp>(op->getParentOp());
+                        element.isBF16() || op->getParentOfType<MapOp>();
       widestBits =
           std::max(widestBits, countsAs32 ? 32 : 8 * getElementBytes(element));
     }

@@ -76,6 +76,23 @@ kernel.func @columns(%x: in [R, C] f32, %y: out [C] f32) {
   }
 }
 
+// A wide value anywhere in a map costs it no lanes.
+// CHECK-LABEL: llvm.func internal @grid.wide.0
+// CHECK: arith.extsi {{.*}} to vector<8xi64>
+kernel.func @wide(%x: in [64] i32, %y: out [64] i64) {
+  kernel.grid () {
+    %t = kernel.load %x : !kernel.ref<64xi32>
+    kernel.map (%n = %t) : tensor<64xi32> {
+      %zero = arith.constant 0 : i32
+      %positive = arith.cmpi sgt, %n, %zero : i32
+      scf.if %positive {
+        %long = arith.extsi %n : i32 to i64
+        kernel.store %long, %y[%n] : !kernel.ref<64xi64>
+      }
+    }
+  }
+}
+
 // Lanes that disagree on a loop run it together while any is active.
 // CHECK-LABEL: llvm.func internal @grid.lanes.0
 // CHECK: scf.while
