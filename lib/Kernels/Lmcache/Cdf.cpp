@@ -1,8 +1,8 @@
 //===- Cdf.cpp - The table of cumulative frequencies of each stream -------===//
 //
 // A lane counts the symbols of one stream without indexing memory by them: its
-// counters are packed into registers, and a symbol adds a shifted 1 to each
-// register. A shift past the width gives 0, so only one counter moves.
+// counters are packed into a few registers, and a symbol adds a shifted 1 to
+// one of them.
 //
 //===----------------------------------------------------------------------===//
 
@@ -42,13 +42,15 @@ static Values countInBytes(Kernel &k, const Ref &symbols, const Value &lane,
                            const Value &tokens, const Value &firstBin) {
   constexpr uint32_t kEvenNibbles = 0x0f0f0f0f;
   Value zero = k.constant(0, U32);
+  Value firstWord = convert(firstBin, U32) / kNibblesPerWord;
   auto countGroup = [&](const Values &state) {
     Values nibbles(kNibbleWords, zero);
     for (int64_t token = 0; token < kNibbleTokens; ++token) {
       Value symbol = convert(load(symbols, {state[0] + token, lane}), U32);
-      Value bit = 4 * (symbol - convert(firstBin, U32));
+      Value one = 1 << (4 * symbol & 28);
       for (int64_t word = 0; word < kNibbleWords; ++word)
-        nibbles[word] += 1 << (bit - 32 * word);
+        nibbles[word] +=
+            select(symbol / kNibblesPerWord == firstWord + word, one, 0);
     }
     Operands bytes;
     for (int64_t word = 0; word < 2 * kNibbleWords; ++word)
