@@ -56,5 +56,6 @@ kernelc_add_unit_test(KernelGPUTests Dialect/LayoutTest.cpp MLIR
                       LINK KernelGPUAnalysis)
 
 kernelc_add_unit_test(LibraryTests
+  Kernels/LmcacheTest.cpp
   Kernels/OpsTest.cpp
   LINK KernelLibrary)
