@@ -153,7 +153,7 @@ def cases(small: bool) -> Iterator[Case]:
             yield Case(
                 f"lmcache_{name}/{layers}x{tokens}x{channels}",
                 functools.partial(prepare, (layers, tokens, channels)),
-                target=1.5 if tokens == 256 else None,
+                target=1.5 if tokens == 256 and not small else None,
                 quick=tokens == 256,
             )
     for tokens in [20] if small else [256, 1024, 4096]:
