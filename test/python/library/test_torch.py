@@ -20,7 +20,7 @@ from torch.nn import functional
 
 import kernelc
 from kernelc import ops
-from kernelc.ops import _torch
+from kernelc.ops import _op, _torch
 
 
 def network(x, matrix, weight, bias, device=None):
@@ -197,6 +197,25 @@ def test_cuda_tensors_join_the_current_stream(cuda_tensor, gpu):
     # Nothing has waited for the launch, so the simulator has not run it.
     assert (y.memory.read(cuda_support.create_stream(gpu)) == -1).all()
     assert_close(y.memory.read(), reference.softmax(x), np.float32)
+
+
+def test_no_op_waits_for_the_gpu(cuda_tensor):
+    x, weight = cuda_tensor.upload(normal((8, 8))), cuda_tensor.upload(normal(8))
+    calls = {
+        "matmul": ((x, x), (0, 0)),
+        "matmul_backward": ((x, x, x), (0, 0, 1, 1)),
+        "softmax_backward": ((x, x), ()),
+        "layer_norm": ((x, weight, weight), (1e-5,)),
+        "layer_norm_backward": ((x, weight, x), (1e-5, 1, 1)),
+    }
+    by_name, other_stream = (
+        {op.name: op for op in _op.ALL_OPS},
+        cuda_support.create_stream(),
+    )
+    for name, arguments in calls.items():
+        first = by_name[name](*arguments, None)[0]
+        assert (first.memory.read(other_stream) == -1).all(), name
+        assert (first.memory.read() != -1).all(), name
 
 
 def test_arrays_on_the_wrong_device(cuda_tensor):
