@@ -47,10 +47,16 @@ def _get_function(op: Op, options: Options, device: str | None) -> Any:
     def launch(inputs: Inputs) -> Any:
         return _launch(op, inputs, options, device)
 
-    launch.__name__ = op.name
+    def compile_(function: Callable[[Inputs], Any]) -> Any:
+        def apply(inputs: Inputs) -> Any:
+            return function(_vary_together(inputs))
+
+        apply.__name__ = op.name
+        return jax.jit(apply)
+
     gradient = op.gradient
     if gradient is None:
-        return jax.jit(launch)
+        return compile_(launch)
 
     def forward(primals: Inputs) -> Any:
         inputs = tuple(primal and primal.value for primal in primals)
@@ -73,26 +79,53 @@ def _get_function(op: Op, options: Options, device: str | None) -> Any:
 
     function = jax.custom_vjp(launch)
     function.defvjp(forward, backward, symbolic_zeros=True)
-    return jax.jit(function)
+    return compile_(function)
 
 
-def _infer(op: Op, inputs: Inputs, options: Options, device: str | None) -> list[Any]:
+def _get_varying_axes(inputs: Inputs) -> frozenset[Any]:
+    """The axes of a `shard_map` along which some input differs between devices."""
+    types = [jax.typeof(array) for array in inputs if array is not None]
+    return frozenset().union(*(each.manual_axis_type.varying for each in types))
+
+
+def _vary_together(inputs: Inputs) -> Inputs:
+    """This makes JAX sum the gradient of a replicated input over the devices."""
+    axes = _get_varying_axes(inputs)
+
+    def vary(array: Any) -> Any:
+        missing = sorted(axes - _get_varying_axes((array,)), key=str)
+        return jax.lax.pcast(array, tuple(missing), to="varying")
+
+    return tuple(None if array is None else vary(array) for array in inputs)
+
+
+def _infer(op: Op, inputs: Inputs, options: Options, device: str | None) -> Any:
     def describe(position: int, array: Any) -> _runtime.View | None:
         if array is None:
             return None
         if array.dtype not in _FROM_JAX:
             raise op.refuse_dtype(position, array.dtype)
+        if not all(isinstance(extent, int) for extent in array.shape):
+            raise op.refuse(
+                position, f"must have a static shape, but has {array.shape}"
+            )
         return _runtime.View(0, _FROM_JAX[array.dtype], array.shape, (), -1)
 
     views = [describe(position, array) for position, array in enumerate(inputs)]
-    return [
-        jax.ShapeDtypeStruct(shape, _TO_JAX[dtype])
-        for shape, dtype in op.native.infer(views, options, device)
-    ]
+    return op.native.infer(views, options, device)
 
 
 def _launch(op: Op, inputs: Inputs, options: Options, device: str | None) -> Any:
-    results = _infer(op, inputs, options, device)
+    typing = {}
+    if axes := _get_varying_axes(inputs):
+        typing = {
+            "manual_axis_type": jax.sharding.ManualAxisType(varying=axes),
+            "sharding": jax.NamedSharding(jax.sharding.get_abstract_mesh(), jax.P()),
+        }
+    results = [
+        jax.ShapeDtypeStruct(shape, _TO_JAX[dtype], **typing)
+        for shape, dtype in _infer(op, inputs, options, device)
+    ]
     custom_call = jax.ffi.ffi_call(_TARGET, results, vmap_method="sequential")
     outputs = custom_call(
         *(array for array in inputs if array is not None),

@@ -9,6 +9,7 @@ import numpy as np
 import ops_reference as reference
 import pytest
 from library_support import BF16, assert_close, normal, wide
+from package_support import run_python
 
 import kernelc
 from kernelc import _runtime, ops
@@ -78,6 +79,28 @@ def test_vmap():
     assert_close(got, want, np.float32)
 
 
+def test_shard_map_sums_the_gradients_of_replicated_inputs():
+    program = """
+        import jax, numpy as np
+        jax.config.update("jax_num_cpu_devices", 2)
+        from kernelc import ops
+
+        x, w = np.float32([[3, 4], [1, 7]]), np.float32([2, 3])
+        mesh = jax.sharding.Mesh(jax.devices(), "rows")
+        rows = jax.P("rows")
+        sharded = jax.shard_map(
+            ops.rms_norm, mesh=mesh, in_specs=(rows, jax.P()), out_specs=rows
+        )
+        got, want = (
+            jax.jit(jax.grad(lambda x, w: norm(x, w).sum(), (0, 1)))(x, w)
+            for norm in (sharded, ops.rms_norm)
+        )
+        for pair in zip(got, want):
+            np.testing.assert_allclose(*pair, rtol=1e-6)
+    """
+    run_python(program)
+
+
 def test_empty():
     a, b = jnp.ones((2, 0)), jnp.ones((0, 3))
     assert ops.matmul(a, b).tolist() == [[0] * 3] * 2
@@ -92,6 +115,9 @@ def test_errors_come_while_tracing():
         jax.jit(functools.partial(ops.softmax, device="gpu")).trace(x)
     with pytest.raises(TypeError, match="'eps' must be a number, but is .*Tracer"):
         jax.jit(ops.rms_norm)(x, x, eps=0.5)
+    symbolic = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n"), np.float32)
+    with pytest.raises(TypeError, match=r"'x' must have a static shape, but has \(n,"):
+        jax.jit(ops.softmax).trace(symbolic)
     with pytest.raises(TypeError, match="'x' .* is an array of complex64"):
         ops.softmax(x * 1j)
     with pytest.raises(TypeError, match="'weight' must be an array, but has type list"):
