@@ -27,3 +27,5 @@ add_library(KernelLibrary STATIC
 )
 target_link_libraries(KernelLibrary PUBLIC KernelBuilder)
 target_precompile_headers(KernelLibrary PRIVATE <Builder/Kernel.h>)
+# An op's checks and choices run on every call.
+kernelc_optimize(KernelLibrary)

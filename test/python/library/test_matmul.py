@@ -70,6 +70,24 @@ def test_batches_and_vectors(a, b, device):
     check(normal(a), normal(b, seed=1), device)
 
 
+def test_random_batches_and_strides():
+    """Which dimensions can merge depends on both."""
+    rng = np.random.default_rng(0)
+
+    def make(batch, matrix):
+        batch = [extent if rng.random() < 0.6 else 1 for extent in batch]
+        shape = np.array(batch[rng.integers(len(batch) + 1) :] + matrix)
+        order = np.arange(len(shape))
+        if rng.random() < 0.5:
+            rng.shuffle(order)
+        values = normal(shape[order], seed=rng.integers(100))
+        return values.transpose(np.argsort(order))
+
+    for _ in range(60):
+        *batch, m, k, n = rng.integers(1, 4, 6).tolist()
+        check(make(batch, [m, k]), make(batch, [k, n]), "interp")
+
+
 @pytest.mark.parametrize("swapped", ["a", "b", "ab"])
 def test_transposed_views(swapped, device):
     a, b = normal((2, 24, 24), F16), normal((2, 24, 24), F16, seed=1)

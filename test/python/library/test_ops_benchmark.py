@@ -12,12 +12,12 @@ FOLDER = tools.ROOT / "benchmarks" / "library"
 
 def test_small_run(full, tmp_path):
     chart = tmp_path / "chart.svg"
-    sample = "" if full else "^(matmul/|softmax|planar_snake|cdf)"
+    sample = "" if full else "^(matmul/|softmax|planar_snake|lmcache_cdf)"
     arguments = "--small", f"--filter={sample}", f"--chart={chart}"
     output = run_python("import ops_bench; ops_bench.main()", *arguments, cwd=FOLDER)
 
     names = re.findall(r"^(\S+/\S+) +[\d.]+ +[\d.]+ ", output, re.M)
-    expected = {"matmul", "softmax", "softmax_backward", "planar_snake", "cdf"}
+    expected = {"matmul", "softmax", "softmax_backward", "planar_snake", "lmcache_cdf"}
     assert expected <= {name.partition("/")[0] for name in names}
     assert set(names) <= {each.text for each in ElementTree.parse(chart).iter()}
 
