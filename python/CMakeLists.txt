@@ -39,6 +39,8 @@ foreach(entry
     _runtime.pyi
     _trace.py
     jax
+    masks.py
+    ops
     py.typed)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/kernelc/${entry} ${package}/${entry}
        SYMBOLIC)
@@ -81,6 +83,7 @@ endfunction()
 
 kernelc_add_extension(_runtime
   src/Arrays.cpp
+  src/Ops.cpp
   src/Reports.cpp
   src/RuntimeModule.cpp
   src/XlaHandler.cpp
@@ -93,8 +96,9 @@ kernelc_add_extension(_compiler
   src/BuilderOps.cpp
   src/BuilderRegions.cpp
   src/CompilerModule.cpp
+  src/MaskBindings.cpp
 )
-target_link_libraries(_compiler PRIVATE KernelBuilder KernelCompiler)
+target_link_libraries(_compiler PRIVATE KernelBuilder KernelCompiler KernelLibrary)
 kernelc_use_mlir(_compiler)
 
 add_custom_target(KernelPython DEPENDS _compiler _runtime)
