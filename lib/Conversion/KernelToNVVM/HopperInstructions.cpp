@@ -10,10 +10,6 @@ using namespace mlir::kernel;
 using namespace mlir::kernel::gpu;
 using llvm::formatv;
 
-Value kernel::gpu::readThreadIdAgain(CodeBuilder &b) {
-  return emitPtx(b, b.getI32Type(), {}, "mov.u32 $0, %tid.x;", "=r").front();
-}
-
 Value kernel::gpu::electLane(CodeBuilder &b) {
   return emitPtx(b, b.getI1Type(), {}, "elect.sync _|$0, -1;", "=b").front();
 }

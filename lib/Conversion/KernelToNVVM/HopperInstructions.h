@@ -9,9 +9,6 @@ namespace mlir::kernel::gpu {
 
 // Numbers are i32, and a null predicate is true.
 
-/// LLVM cannot tell that it equals `readThreadId`.
-Value readThreadIdAgain(CodeBuilder &b);
-
 /// True in one lane of the warp, always the same.
 Value electLane(CodeBuilder &b);
 

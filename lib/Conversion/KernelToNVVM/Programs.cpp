@@ -4,8 +4,6 @@
 
 #include "Dialect/KernelGPU/Analysis/HostExtents.h"
 
-#include "llvm/Support/SaveAndRestore.h"
-
 using namespace mlir;
 using namespace mlir::kernel;
 using namespace mlir::kernel::gpu;
@@ -21,8 +19,8 @@ constexpr int64_t kWarpgroupThreads = kWarpgroupWarps * kWarpSize;
 constexpr int64_t kRegistersOfMultiprocessor = 65536;
 constexpr int64_t kMaxRegisters = 255;
 /// The producer of a pair works out two programs.
-constexpr int64_t kProducerRegisters = 40;
-constexpr int64_t kPairedProducerRegisters = 56;
+constexpr int64_t kProducerRegisters = 24;
+constexpr int64_t kPairedProducerRegisters = 40;
 constexpr int64_t kRegisterGranule = 8;
 
 constexpr int64_t kQueueStages = 2;
@@ -130,22 +128,26 @@ Value GridLowering::takeFromQueue(bool isProducer) {
       b.offsetPointer(getSharedMemory(getNumberAttr(grid, kBarriersAttr) +
                                       kQueueStages * kStageBarrierBytes),
                       stage, frames::kWordBytes);
-  if (!isProducer) {
-    Values halves = loadVector(b, slot, b.getI32Type(), 2);
-    for (Value &half : halves)
-      half = makeUniform(b, half);
-    queue->release(Value(), b.equals(getLane(), 0));
-    return packWord(b, halves);
-  }
-  Value counter = b.offsetPointer(loadAddress(frames::Workspace),
-                                  b.i64(-frames::kBufferAlignment), 1);
-  Value drawn = LLVM::AtomicRMWOp::create(
-      b, LLVM::AtomicBinOp::add, counter, b.i64(1),
-      LLVM::AtomicOrdering::monotonic, getScope(counter));
-  Value number = b.add(drawn, b.castInteger(readNumBlocks(b), word));
-  storeVector(b, slot, number);
-  arrive(b, queue->getFullBarrier(stage));
-  return number;
+  auto draw = [&] {
+    Value counter = b.offsetPointer(loadAddress(frames::Workspace),
+                                    b.i64(-frames::kBufferAlignment), 1);
+    Value drawn = LLVM::AtomicRMWOp::create(
+        b, LLVM::AtomicBinOp::add, counter, b.i64(1),
+        LLVM::AtomicOrdering::monotonic, getScope(counter));
+    Value number = b.add(drawn, b.castInteger(readNumBlocks(b), word));
+    storeVector(b, slot, number);
+    arrive(b, queue->getFullBarrier(stage));
+    return unpackWord(b, number, b.getI32Type());
+  };
+  Value isFirstLane = b.equals(getLane(), 0);
+  Values halves = isProducer ? b.ifElse(isFirstLane, draw,
+                                        [&] { return Values(2, b.i32(0)); })
+                             : loadVector(b, slot, b.getI32Type(), 2);
+  for (Value &half : halves)
+    half = makeUniform(b, half);
+  if (!isProducer)
+    queue->release(Value(), isFirstLane);
+  return packWord(b, halves);
 }
 
 void GridLowering::runPrograms(Block &body, bool isProducer) {
@@ -153,14 +155,9 @@ void GridLowering::runPrograms(Block &body, bool isProducer) {
     program = number;
     coordinates = getPoint(number);
     bind(grid.getBody()->getArguments(), coordinates);
-    llvm::SaveAndRestore original(thread);
     for (Operation &op : body) {
       if (!isa<ChannelOp>(op) && !op.hasTrait<OpTrait::IsTerminator>())
         lowerOp(&op);
-      // What later ops derive from the thread would else be computed once for
-      // all programs, and keep its registers through this op's loops.
-      if (hasProducer(grid) && isa<scf::SCFDialect>(op.getDialect()))
-        thread = readThreadIdAgain(b);
     }
   };
   Type word = b.getI64Type();
@@ -233,11 +230,9 @@ void GridLowering::runBlock(LLVM::LLVMFuncOp function) {
         if (rebalances)
           giveUpRegisters(b, kept);
         b.ifThen(b.equals(warp, warps), [&] {
-          b.ifThen(electLane(b), [&] {
-            runPrograms(
-                cast<RolesOp>(grid.getBody()->back()).getProducer().front(),
-                /*isProducer=*/true);
-          });
+          runPrograms(
+              cast<RolesOp>(grid.getBody()->back()).getProducer().front(),
+              /*isProducer=*/true);
         });
         return Values();
       });

@@ -123,40 +123,47 @@ static Value loadRef(GridLowering &grid, Value ref, BufferType type,
   return isCommon;
 }
 
+static void startTransfers(GridLowering &grid, SendOp op, Value stage) {
+  CodeBuilder &b = grid.b;
+  const Ring &ring = grid.getRing(op.getChannel());
+  Value barrier = ring.getFullBarrier(stage);
+  int64_t bytes = 0;
+  for (Value ref : op.getRefs()) {
+    auto type = cast<RefType>(ref.getType());
+    bytes += ShapedType::getNumElements(type.getShape()) *
+             getElementBytes(type.getElementType());
+  }
+  arriveExpecting(b, barrier, bytes);
+  Value sharesAny = b.zero(b.getI1Type());
+  for (auto [position, ref, type] :
+       llvm::enumerate(op.getRefs(), op.getChannel().getType().getBuffers())) {
+    Value isCommon = op.getCommon().empty()
+                         ? Value()
+                         : grid.getScalar(op.getCommon()[position]);
+    Value shares = loadRef(grid, ref, type,
+                           getBuffer(grid, op.getChannel(), stage, position),
+                           barrier, isCommon);
+    sharesAny = b.binary<arith::OrIOp>(shares, sharesAny);
+  }
+  if (op.getCommon().empty())
+    return;
+  // The partner must not release this stage before this block has seen it
+  // free. If no transfer of ours holds it back, the second arrival does.
+  Value holdsBack = b.both(grid.hasPartner, b.negate(sharesAny));
+  Value rank = b.binary<arith::XOrIOp>(
+      readClusterRank(b),
+      b.castInteger(holdsBack, b.getI32Type(), /*isSigned=*/false));
+  arrive(b, ring.getFullBarrier(stage, rank), Value(), /*isMapped=*/true);
+}
+
+/// A whole warp waits, which lets ptxas keep its scalars in uniform registers.
 void gpu::lowerSend(GridLowering &grid, SendOp op) {
   CodeBuilder &b = grid.b;
-  b.ifThen(op->getParentOfType<RolesOp>() ? Value() : grid.isLeader(), [&] {
-    const Ring &ring = grid.getRing(op.getChannel());
-    Value stage = ring.awaitFree();
-    Value barrier = ring.getFullBarrier(stage);
-    int64_t bytes = 0;
-    for (Value ref : op.getRefs()) {
-      auto type = cast<RefType>(ref.getType());
-      bytes += ShapedType::getNumElements(type.getShape()) *
-               getElementBytes(type.getElementType());
-    }
-    arriveExpecting(b, barrier, bytes);
-    Value sharesAny = b.zero(b.getI1Type());
-    for (auto [position, ref, type] : llvm::enumerate(
-             op.getRefs(), op.getChannel().getType().getBuffers())) {
-      Value isCommon = op.getCommon().empty()
-                           ? Value()
-                           : grid.getScalar(op.getCommon()[position]);
-      Value shares = loadRef(grid, ref, type,
-                             getBuffer(grid, op.getChannel(), stage, position),
-                             barrier, isCommon);
-      sharesAny = b.binary<arith::OrIOp>(shares, sharesAny);
-    }
-    if (op.getCommon().empty())
-      return;
-    // The partner must not release this stage before this block has seen it
-    // free. If no transfer of ours holds it back, the second arrival does.
-    Value holdsBack = b.both(grid.hasPartner, b.negate(sharesAny));
-    Value rank = b.binary<arith::XOrIOp>(
-        readClusterRank(b),
-        b.castInteger(holdsBack, b.getI32Type(), /*isSigned=*/false));
-    arrive(b, ring.getFullBarrier(stage, rank), Value(), /*isMapped=*/true);
-  });
+  b.ifThen(op->getParentOfType<RolesOp>() ? Value() : b.equals(grid.warp, 0),
+           [&] {
+             Value stage = grid.getRing(op.getChannel()).awaitFree();
+             b.ifThen(electLane(b), [&] { startTransfers(grid, op, stage); });
+           });
 }
 
 void gpu::lowerReceive(GridLowering &grid, ReceiveOp op) {

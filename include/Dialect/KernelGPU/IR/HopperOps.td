@@ -117,7 +117,7 @@ def KernelGPU_RolesOp : KernelGPU_Op<"roles", [
     NoRegionArguments, NoTerminator, SingleBlock, HasParent<"::mlir::kernel::GridOp">]> {
   let summary = "Runs a producer beside the warps of the program";
   let description = [{
-    The producer is one thread of a further warpgroup, which gives up its registers.
+    The producer is one warp of a further warpgroup, which gives up its registers.
     Only channels join the two, so it may be programs ahead. The grid holds nothing
     but its channels and this op.
   }];
