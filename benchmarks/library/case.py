@@ -34,6 +34,8 @@ class Contender:
     """Called before each run, untimed."""
     expected: Callable[[], Any] | None = None
     """In place of the contest's, for a contender that does other work."""
+    tolerance: float | None = None
+    """In place of the contest's, for a peer that is known to be less accurate."""
 
 
 @dataclass(frozen=True)

@@ -131,9 +131,11 @@ def prepare_backward(name: str, shapes: Sequence[Shape], dtype: str) -> Contest:
         result, gradient = function(*tensors), convert(to_torch(dy))
         return lambda: torch.autograd.grad(result, tensors, gradient, retain_graph=True)
 
+    # PyTorch sums the gradients of weight and bias in bf16, and is 5% off.
+    slack = 0.1 if (name, dtype) == ("layer_norm", "bf16") else None
     contenders: dict[str, Callable[[], Any] | Contender] = {
         "kernelc": with_autograd(op.kernelc),
-        "torch": with_autograd(op.torch),
+        "torch": Contender(with_autograd(op.torch), tolerance=slack),
         "xla": lambda: jitted(pull_back, cotangent),
     }
     exact = with_autograd(op.torch, torch.Tensor.double)

@@ -83,7 +83,7 @@ def time_case(case: Case, schedule: Schedule) -> dict[str, float]:
     for name, contender in contenders.items():
         result = contender.get_result(run_once(contender)[0])
         expected = contender.expected() if contender.expected else shared
-        if not is_right(result, expected, contest.tolerance):
+        if not is_right(result, expected, contender.tolerance or contest.tolerance):
             sys.exit(f"{case.name}: {name} gives a wrong result")
 
     # Contenders take turns, so that a slow spell of the machine falls on all.
