@@ -123,10 +123,9 @@ static Expected<KernelSource> buildForward(const NormConfig &config) {
 }
 
 namespace {
-/// The programs of the first grid take tiles in turn. Each sums the terms that
-/// its tiles add to the gradients of weight and bias into a part, and the
-/// second grid adds up the parts. Without atomics, the result is the same on
-/// any number of threads.
+/// Each program of the first grid takes a run of tiles, and sums their terms of
+/// the gradients of weight and bias into a part. The second adds up the parts.
+/// Without atomics, the result is the same on any number of threads.
 class BackwardKernel {
 public:
   explicit BackwardKernel(const NormConfig &config)
@@ -144,7 +143,8 @@ private:
 
   void differentiateTile(const Value &index, const TermsFn &onTerms);
   /// `sums` has a vector for each summed gradient.
-  void sumTiles(const Value &first, const std::vector<Ref> &sums);
+  void sumTiles(const Value &first, const Value &end,
+                const std::vector<Ref> &sums);
   Value sumParts(const Ref &parts, const Value &count, const ViewDim &columns);
 
   const NormConfig &config;
@@ -190,9 +190,8 @@ void BackwardKernel::differentiateTile(const Value &index,
   });
 }
 
-void BackwardKernel::sumTiles(const Value &first,
+void BackwardKernel::sumTiles(const Value &first, const Value &end,
                               const std::vector<Ref> &sums) {
-  Value end = rows.getNumTiles();
   const RowTiling &tiling = config.tiling;
   RowTile firstTile(rows, first);
   // The sums of long rows stay in memory.
@@ -201,7 +200,7 @@ void BackwardKernel::sumTiles(const Value &first,
       for (const Ref &vector : sums)
         chunk.store(vector, k.constant(0.0, DType::F32, {tiling.width}));
     });
-    k.forLoop(first, end, config.parts, [&](const Value &index) {
+    k.forLoop(first, end, 1, [&](const Value &index) {
       differentiateTile(index, [&](const Chunk &chunk, const Values &terms) {
         for (size_t i = 0; i < sums.size(); ++i)
           chunk.store(sums[i], chunk.load(sums[i]) + sum(terms[i], over(0)));
@@ -213,8 +212,8 @@ void BackwardKernel::sumTiles(const Value &first,
   // Adding whole tiles leaves the work across rows for after the loop.
   Values zeros(sums.size(),
                k.constant(0.0, DType::F32, {tiling.height, tiling.width}));
-  Values totals = k.Builder::forLoop(
-      first, end, config.parts, zeros, [&](const Values &values) {
+  Values totals =
+      k.Builder::forLoop(first, end, 1, zeros, [&](const Values &values) {
         Operands next;
         differentiateTile(values[0], [&](const Chunk &, const Values &terms) {
           for (size_t i = 0; i < sums.size(); ++i)
@@ -263,7 +262,7 @@ Expected<KernelSource> BackwardKernel::build() {
     sums.reserve(parts.size());
     for (const Ref &each : parts)
       sums.push_back(view(each, {part, whole()}));
-    sumTiles(part, sums);
+    sumTiles(part * tiles / count, (part + 1) * tiles / count, sums);
   });
 
   int64_t width = config.sumWidth;
