@@ -202,6 +202,7 @@ public:
 
 private:
   friend class Handle;
+  friend class Kernel;
   explicit Builder(std::shared_ptr<detail::State> state)
       : state(std::move(state)) {}
 

@@ -15,6 +15,7 @@
 #include <set>
 
 namespace mlir::kernel {
+class FuncOp;
 class Interpreter;
 } // namespace mlir::kernel
 
@@ -91,6 +92,9 @@ public:
   static Expected<KernelSource> load(const std::string &path);
   /// The IR that a module carries, with its original locations.
   static Expected<KernelSource> fromModule(const Module &module);
+  /// `parse`, for the text of a verified `kernel` that is still at hand.
+  static Expected<KernelSource> fromKernel(mlir::kernel::FuncOp kernel,
+                                           std::string text, std::string name);
 
   std::span<const Signature> getSignatures() const { return signatures; }
 

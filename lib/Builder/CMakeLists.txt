@@ -13,6 +13,7 @@ kernelc_add_mlir_library(KernelBuilder
   Signature.cpp
   State.cpp
 
+  OPTIMIZE
   LINK
   KernelCompiler
   KernelDialect

@@ -2,6 +2,8 @@
 
 #include "Builder/Kernel.h"
 
+#include "State.h"
+
 #include <algorithm>
 #include <numeric>
 
@@ -11,7 +13,8 @@ Expected<KernelSource> Kernel::finish(Location at) {
   Expected<std::string> text = finishText(at);
   if (!text)
     return text.error();
-  return KernelSource::parse(*text, "<built kernel>");
+  return KernelSource::fromKernel(state->getKernel(), std::move(*text),
+                                  "<built kernel>");
 }
 
 void Kernel::emitGrid(std::span<const Axis> axes,

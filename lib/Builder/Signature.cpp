@@ -154,11 +154,15 @@ Expected<std::string> State::finish() {
     return *error;
   }
 
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  module->print(stream,
-                mlir::OpPrintingFlags().enableDebugInfo().assumeVerified());
-  return text;
+  // Aliases for the locations would take the printer a second pass.
+  llvm::SmallString<0> text;
+  llvm::raw_svector_ostream stream(text);
+  module->print(stream, mlir::OpPrintingFlags()
+                            .enableDebugInfo()
+                            .assumeVerified()
+                            .useLocalScope());
+  text += '\n';
+  return std::string(text);
 }
 
 Expected<std::string> Builder::finishText(Location at) {

@@ -133,6 +133,7 @@ public:
                      const ArrayShape &shape, DType dtype);
   Typed getSize(std::string_view name);
   Expected<std::string> finish();
+  ir::FuncOp getKernel() const { return func; }
 
 private:
   /// A region whose callback is running.

@@ -2,6 +2,7 @@
 
 #include "Compiler/Compiler.h"
 
+#include "Compiler/Tools.h"
 #include "Digest.h"
 #include "Interpreter/Interpreter.h"
 #include "Metadata.h"
@@ -38,6 +39,18 @@ Expected<KernelSource> KernelSource::load(const std::string &path) {
 
 Expected<KernelSource> KernelSource::fromModule(const Module &module) {
   return parse(module.ir, "<the module's IR>");
+}
+
+Expected<KernelSource> KernelSource::fromKernel(mlir::kernel::FuncOp kernel,
+                                                std::string text,
+                                                std::string name) {
+  if (Status status = screenText(text, name); !status)
+    return status.error();
+  KernelSource source;
+  source.text = std::make_shared<const std::string>(std::move(text));
+  source.name = std::move(name);
+  source.signatures = {getSignature(kernel)};
+  return source;
 }
 
 Expected<KernelSource> KernelSource::select(std::string_view kernel) const {

@@ -22,7 +22,7 @@ def _launch(ctx: Any, call: _calls.Call, operands: Sequence[Any], debug: bool) -
     inner = _arrays.as_kernel_needs(call)
     kernel = build_kernel(inner)
     if debug:
-        ir = re.sub(r" loc\(.*?\)|#loc.*\n", "", kernel.text)
+        ir = re.sub(r" loc\(.*?\)", "", kernel.text)
         print(*(grid.jaxpr for grid in call.grids), ir, sep="\n")
     positions = [_jax.lower_axis_index(ctx, name) for name in kernel.device_axes]
     operands = _arrays.adapt_operands(ctx, operands, call, inner)

@@ -14,4 +14,6 @@ kernelc_add_mlir_library(KernelDialect
   Syntax.cpp
   Types.cpp
   Verification.cpp
+
+  OPTIMIZE
 )
