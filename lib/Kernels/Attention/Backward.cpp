@@ -19,9 +19,8 @@ using namespace kernelc::builder;
 using namespace kernelc::ops::attn;
 using enum DType;
 
-/// How many queries a program takes where it needs no keys.
-static constexpr int64_t kQueriesAlone = 64;
-static constexpr int64_t kQueriesOfSinkStep = 1024;
+/// How many blocks of queries the gradient of a sink takes at a time.
+static constexpr int64_t kRowsOfSinkStep = 16;
 
 namespace {
 
@@ -67,7 +66,10 @@ private:
   Ref out, lse, dOut;
   std::optional<Ref> dLse;
   Ref dq, dk, dv;
-  /// For each query, its mean and its log-sum-exp in base 2.
+  /// For each query, its mean and its log-sum-exp in base 2. They lie in the
+  /// blocks of the pass by keys, whose loop then loads them with no edge.
+  int64_t rowSize;
+  Operands blockedShape;
   Ref means, shifts;
 };
 
@@ -90,12 +92,15 @@ Backward::Backward(const BackwardConfig &config)
       dv(k.output("dv",
                   {in.batches, in.keyHeads, in.keyLength, in.config.valueSize},
                   in.config.type)),
-      means(k.temporary({in.batches, in.heads, in.queryLength}, F32)),
-      shifts(k.temporary({in.batches, in.heads, in.queryLength}, F32)) {}
+      rowSize(config.byKeys.queries),
+      blockedShape{in.batches, in.heads, ceilDiv(in.queryLength, rowSize),
+                   rowSize},
+      means(k.temporary(blockedShape, F32)),
+      shifts(k.temporary(blockedShape, F32)) {}
 
 void Backward::emitMeans() {
   auto program = [&](Value batch, Value head, Value row) {
-    Rows rows{batch, head, getBlock(row, kQueriesAlone)};
+    Rows rows{batch, head, getBlock(row, rowSize)};
     Value mean = sum(convert(loadRows(out, rows), F32) *
                          convert(loadRows(dOut, rows), F32),
                      over(1));
@@ -104,12 +109,13 @@ void Backward::emitMeans() {
     // An empty row has no gradient, whatever reaches its infinite lse.
     Value logSum = loadRows(lse, rows);
     Value isEmpty = logSum == -INFINITY;
-    store(in.window(means, rows), select(isEmpty, 0, mean));
-    store(in.window(shifts, rows),
+    std::vector<ViewDim> here = {batch, head, row, whole()};
+    store(view(means, here), select(isEmpty, 0, mean));
+    store(view(shifts, here),
           select(isEmpty, INFINITY, logSum * std::numbers::log2e));
   };
   k.grid({parallel(in.batches), parallel(in.heads),
-          parallel(ceilDiv(in.queryLength, kQueriesAlone))},
+          parallel(ceilDiv(in.queryLength, rowSize))},
          program);
 }
 
@@ -132,7 +138,10 @@ void Backward::emitQueryGradients() {
     Value row = numRows - 1 - turn;
     Rows rows{batch, head, getBlock(row, block.queries)};
     Value queries = loadRows(in.queries, rows), dRows = loadRows(dOut, rows);
-    Value shift = loadRows(shifts, rows), mean = loadRows(means, rows);
+    Value query = row * block.queries + k.iota({block.queries}, 0);
+    Operands places = {batch, head, query / rowSize, query % rowSize};
+    Value shift = load(shifts, places, query < in.queryLength, 0);
+    Value mean = load(means, places, query < in.queryLength, 0);
 
     auto step = [&](Value column, Value total) {
       Rows keyRows{batch, keyHead, getBlock(column, block.keys)};
@@ -171,18 +180,20 @@ void Backward::emitKeyGradients() {
       Value head = keyHead * in.groupSize + member;
       auto step = [&](Value row, Value dKeys, Value dValues) {
         Rows rows{batch, head, getBlock(row, block.queries)};
+        std::vector<ViewDim> here = {batch, head, row, whole()};
         Value queries = loadRows(in.queries, rows);
         Value dRows = loadRows(dOut, rows);
-        Value shift = loadRows(shifts, rows), mean = loadRows(means, rows);
         Value products = dot(keys, queries, {.transposeRhs = true});
         Value dWeights = dot(values, dRows, {.transposeRhs = true});
         Value scores = in.score(products);
-        Value weights = exp2(scores * in.getFactor() - shift);
+        Value weights =
+            exp2(scores * in.getFactor() - load(view(shifts, here)));
         weights = k.applyMask(blocks, {row, column, head}, weights, 0,
                               /*transposed=*/true);
         weights = in.maskSegments(weights, 0, batch, rows.tokens,
                                   keyRows.tokens, /*transposed=*/true);
-        Value dProducts = getProductGradients(scores, weights, dWeights, mean);
+        Value dProducts = getProductGradients(scores, weights, dWeights,
+                                              load(view(means, here)));
         dValues = dot(narrow(weights), dRows, {.acc = dValues});
         return std::tuple{dot(dProducts, queries, {.acc = dKeys}), dValues};
       };
@@ -207,16 +218,18 @@ void Backward::emitSinkGradients() {
     Value sink = convert(load(*in.sinks, {head}), F32) * std::numbers::log2e;
     auto addBatch = [&](Value batch, Value before) {
       auto step = [&](Value first, Value totals) {
-        Rows rows{batch, head, range(first, kQueriesOfSinkStep)};
+        std::vector<ViewDim> here = {batch, head, range(first, kRowsOfSinkStep),
+                                     whole()};
         // No weight is above 1, but that of padding could overflow.
-        Value weights = exp2(min(sink - loadRows(shifts, rows), 0));
-        return totals - weights * loadRows(means, rows);
+        Value weights = exp2(min(sink - load(paddedView(shifts, here)), 0));
+        return totals - weights * load(paddedView(means, here));
       };
-      return k.forLoop(0, in.queryLength, kQueriesOfSinkStep, before, step);
+      return k.forLoop(0, k.dim(means, 2), kRowsOfSinkStep, before, step);
     };
-    Value totals = k.forLoop(
-        0, in.batches, 1, k.constant(0, F32, {kQueriesOfSinkStep}), addBatch);
-    store(dSinks, convert(sum(totals, over(0)), dSinks.getDType()), {head});
+    Value totals =
+        k.forLoop(0, in.batches, 1,
+                  k.constant(0, F32, {kRowsOfSinkStep, rowSize}), addBatch);
+    store(dSinks, convert(sum(totals, over(0, 1)), dSinks.getDType()), {head});
   });
 }
 
