@@ -19,3 +19,8 @@ target_compile_options(lmcache-loops PRIVATE
   $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-march=x86-64-v3>)
 set_target_properties(lmcache-loops PROPERTIES CXX_VISIBILITY_PRESET default
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_executable(splash-builder library/SplashBuilder.cpp)
+target_link_libraries(splash-builder PRIVATE KernelLibrary)
+target_include_directories(splash-builder
+                           PRIVATE ${PROJECT_SOURCE_DIR}/lib/Kernels)

@@ -46,6 +46,8 @@ class Contest:
     """One is "kernelc". The others are its peers."""
     tolerance: float = 0
     """The largest error, as a share of the norm of each array. 0 asks for equality."""
+    note: Callable[[], str] | None = None
+    """Measures something other than time, for a line of its own."""
 
 
 @dataclass(frozen=True)

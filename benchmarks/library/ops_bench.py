@@ -23,7 +23,7 @@ os.environ["KERNELC_CACHE"] = "0"
 import jax
 import numpy as np
 import torch
-from case import Case, Contender, to_numpy
+from case import Case, Contender, Contest, to_numpy
 from chart import Bar, draw_chart
 
 HERE = Path(__file__).resolve().parent
@@ -72,9 +72,8 @@ def is_right(result: Any, expected: Any, tolerance: float) -> bool:
     return bool(error <= tolerance * np.linalg.norm(want))
 
 
-def time_case(case: Case, schedule: Schedule) -> dict[str, float]:
+def time_case(case: Case, contest: Contest, schedule: Schedule) -> dict[str, float]:
     """Checks every contender, and returns the median seconds of each."""
-    contest = case.prepare()
     contenders = {
         name: each if isinstance(each, Contender) else Contender(each)
         for name, each in contest.contenders.items()
@@ -170,10 +169,13 @@ def main() -> None:
     print(f"{'Case':{width}} kernelc ms    ratio  {'target':14} peers: ms (ratio)")
     bars = []
     for case in cases:
-        seconds = time_case(case, SCHEDULES[options.mode])
+        contest = case.prepare()
+        seconds = time_case(case, contest, SCHEDULES[options.mode])
         if bar := compare(case, seconds):
             bars.append(bar)
         print(f"{case.name:{width}} {describe(seconds, bar)}", flush=True)
+        if contest.note:
+            print(f"{'':{width}} {contest.note()}", flush=True)
     options.chart.write_text(draw_chart(bars, describe_machine()), encoding="utf-8")
     print(f"\nThe chart is {options.chart}")
 

@@ -56,6 +56,7 @@ kernelc_add_unit_test(KernelGPUTests Dialect/LayoutTest.cpp MLIR
                       LINK KernelGPUAnalysis)
 
 kernelc_add_unit_test(LibraryTests
+  Kernels/AttentionTest.cpp
   Kernels/LmcacheTest.cpp
   Kernels/OpsTest.cpp
   LINK KernelLibrary)
