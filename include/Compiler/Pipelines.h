@@ -43,6 +43,9 @@ struct CpuPipelineOptions : PassPipelineOptions<CpuPipelineOptions> {
       *this, "f16-conversions",
       llvm::cl::desc("The target converts between f16 and f32 in hardware"),
       llvm::cl::init(true)};
+  Option<bool> bf16Dots{*this, "bf16-dots",
+                        llvm::cl::desc("The target has x86's vdpbf16ps"),
+                        llvm::cl::init(false)};
   Option<bool> unitStride{
       *this, "unit-stride",
       llvm::cl::desc("The last dimension of every argument is contiguous"),

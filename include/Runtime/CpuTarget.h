@@ -18,9 +18,11 @@ enum class CpuIsa : uint8_t {
   Avx2,
   /// x86-64-v4.
   Avx512,
+  /// That with the dot products of AVX512_BF16 and AVX512_VNNI.
+  Avx512Bf16,
 };
 
-/// "generic", "avx2" or "avx512".
+/// "generic", "avx2", "avx512" or "avx512bf16".
 std::string_view getName(CpuIsa isa);
 Expected<CpuIsa> parseCpuIsa(std::string_view name);
 

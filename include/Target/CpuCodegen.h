@@ -20,6 +20,10 @@ struct Processor {
   unsigned vectorRegisters;
   /// Whether it converts between f16 and f32 in hardware.
   bool f16Conversions;
+  /// Whether one instruction adds two products of bf16 to each f32 lane.
+  bool bf16Dots = false;
+  /// What it has beyond `llvmName`.
+  StringRef llvmFeatures;
 };
 
 /// Fails for an unknown architecture, or a level that it does not have.

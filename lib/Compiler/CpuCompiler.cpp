@@ -57,6 +57,7 @@ static Expected<cpu::Processor> lower(ParsedSource &source,
   pipeline.vectorBits = shape->vectorBits;
   pipeline.vectorRegisters = shape->vectorRegisters;
   pipeline.f16Conversions = processor->f16Conversions;
+  pipeline.bf16Dots = processor->bf16Dots;
   pipeline.unitStride = spec.assumes(LaunchPredicate::UnitStride);
   pipeline.trace = spec.traced;
 

@@ -34,8 +34,8 @@ void kernel::buildCpuBufferizePipeline(OpPassManager &pm,
   OpPassManager &kernels = pm.nest<FuncOp>();
   kernels.addPass(cpu::createBufferizeControlFlowPass());
   kernels.addPass(cpu::createBufferizeOpsPass());
-  kernels.addPass(
-      cpu::createPackDotsPass({options.vectorBits, options.vectorRegisters}));
+  kernels.addPass(cpu::createPackDotsPass(
+      {options.vectorBits, options.vectorRegisters, options.bf16Dots}));
   kernels.addPass(cpu::createFusePass());
   kernels.addPass(cpu::createMergeFusionsPass());
   kernels.addPass(cpu::createSplitRowsPass());

@@ -12,8 +12,8 @@
 
 using namespace kernelc;
 
-static constexpr std::array<std::string_view, 3> kIsaNames = {"generic", "avx2",
-                                                              "avx512"};
+static constexpr std::array<std::string_view, 4> kIsaNames = {
+    "generic", "avx2", "avx512", "avx512bf16"};
 
 std::string_view kernelc::getName(CpuIsa isa) {
   return kIsaNames[static_cast<size_t>(isa)];
@@ -64,15 +64,26 @@ struct Feature {
 /// In order of level.
 static auto detectFeatures() {
   return std::array{
-      FEATURE("sse3", Avx2),       FEATURE("ssse3", Avx2),
-      FEATURE("sse4.1", Avx2),     FEATURE("sse4.2", Avx2),
-      FEATURE("popcnt", Avx2),     FEATURE("avx", Avx2),
-      FEATURE("avx2", Avx2),       FEATURE("bmi", Avx2),
-      FEATURE("bmi2", Avx2),       FEATURE("f16c", Avx2),
-      FEATURE("fma", Avx2),        FEATURE("lzcnt", Avx2),
-      FEATURE("movbe", Avx2),      FEATURE("avx512f", Avx512),
-      FEATURE("avx512bw", Avx512), FEATURE("avx512cd", Avx512),
-      FEATURE("avx512dq", Avx512), FEATURE("avx512vl", Avx512),
+      FEATURE("sse3", Avx2),
+      FEATURE("ssse3", Avx2),
+      FEATURE("sse4.1", Avx2),
+      FEATURE("sse4.2", Avx2),
+      FEATURE("popcnt", Avx2),
+      FEATURE("avx", Avx2),
+      FEATURE("avx2", Avx2),
+      FEATURE("bmi", Avx2),
+      FEATURE("bmi2", Avx2),
+      FEATURE("f16c", Avx2),
+      FEATURE("fma", Avx2),
+      FEATURE("lzcnt", Avx2),
+      FEATURE("movbe", Avx2),
+      FEATURE("avx512f", Avx512),
+      FEATURE("avx512bw", Avx512),
+      FEATURE("avx512cd", Avx512),
+      FEATURE("avx512dq", Avx512),
+      FEATURE("avx512vl", Avx512),
+      FEATURE("avx512vnni", Avx512Bf16),
+      FEATURE("avx512bf16", Avx512Bf16),
   };
 }
 #undef FEATURE
@@ -80,12 +91,12 @@ static auto detectFeatures() {
 static CpuIsa detectIsa() {
   for (const Feature &feature : detectFeatures())
     if (!feature.present)
-      return feature.level == CpuIsa::Avx2 ? CpuIsa::Generic : CpuIsa::Avx2;
-  return CpuIsa::Avx512;
+      return static_cast<CpuIsa>(static_cast<int>(feature.level) - 1);
+  return CpuIsa::Avx512Bf16;
 }
 
 Expected<CpuIsa> kernelc::getUsableCpuIsa(std::optional<CpuIsa> cap) {
-  CpuIsa isa = std::min(detectIsa(), cap.value_or(CpuIsa::Avx512));
+  CpuIsa isa = std::min(detectIsa(), cap.value_or(CpuIsa::Avx512Bf16));
   std::string variable = readSetting("KERNELC_CPU_ISA");
   if (variable.empty())
     return isa;

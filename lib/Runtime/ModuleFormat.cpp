@@ -97,7 +97,7 @@ constexpr auto getLast(Access) { return Access::InOut; }
 constexpr auto getLast(CodeImage::Protection) {
   return CodeImage::Protection::ReadExecute;
 }
-constexpr auto getLast(CpuIsa) { return CpuIsa::Avx512; }
+constexpr auto getLast(CpuIsa) { return CpuIsa::Avx512Bf16; }
 constexpr auto getLast(DType) { return DType::Index; }
 constexpr auto getLast(Extent::Op) { return Extent::Op::Max; }
 constexpr auto getLast(GpuTarget) { return GpuTarget::Sm90a; }

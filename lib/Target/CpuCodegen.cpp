@@ -23,6 +23,8 @@ static constexpr Processor kProcessors[] = {
     {"x86_64", CpuIsa::Generic, "x86-64", 128, 16, false},
     {"x86_64", CpuIsa::Avx2, "x86-64-v3", 256, 16, true},
     {"x86_64", CpuIsa::Avx512, "x86-64-v4", 512, 32, true},
+    {"x86_64", CpuIsa::Avx512Bf16, "x86-64-v4", 512, 32, true, true,
+     "+avx512bf16,+avx512vnni"},
     {"aarch64", CpuIsa::Generic, "generic", 128, 32, true},
 };
 
@@ -78,13 +80,15 @@ createTargetMachine(const Processor &processor) {
   if (!target)
     return Error{problem};
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      triple, processor.llvmName, /*Features=*/"", llvm::TargetOptions(),
+      triple, processor.llvmName, processor.llvmFeatures, llvm::TargetOptions(),
       llvm::Reloc::PIC_, llvm::CodeModel::Small));
 }
 
 static void setTargetAttributes(llvm::Function &function,
                                 const Processor &processor) {
   function.addFnAttr("target-cpu", processor.llvmName);
+  if (!processor.llvmFeatures.empty())
+    function.addFnAttr("target-features", processor.llvmFeatures);
   // Without both, LLVM splits each 512-bit vector in two.
   std::string vectorBits = std::to_string(processor.vectorBits);
   function.addFnAttr("prefer-vector-width", vectorBits);

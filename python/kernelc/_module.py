@@ -164,8 +164,8 @@ class Module:
             path: It is replaced whole, or left as it was.
             targets: What to compile for, of "cpu", "sm_80" and "sm_90a". The
                 default is the first, or the other two if the device is a GPU.
-            isas: The levels to compile for, of "generic", "avx2" and "avx512".
-                The default is the best that this machine has.
+            isas: The levels to compile for, of "generic", "avx2", "avx512" and
+                "avx512bf16". The default is the best that this machine has.
         """
         self._save(os.fspath(path), _list_names(targets), _list_names(isas))
 

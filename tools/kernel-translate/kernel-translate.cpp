@@ -45,7 +45,8 @@ struct Arguments {
       cl::init(std::string(getHostArchitecture())), cl::cat(category)};
   cl::list<std::string> isas{
       "cpu-isa", cl::value_desc("LEVEL,..."), cl::CommaSeparated,
-      cl::desc("generic, avx2 or avx512 (default: the host's best)"),
+      cl::desc(
+          "generic, avx2, avx512 or avx512bf16 (default: the host's best)"),
       cl::cat(category)};
   cl::opt<std::string> vectorShape{
       "cpu-vector-shape", cl::value_desc("LEVEL"),

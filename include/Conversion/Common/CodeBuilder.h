@@ -83,6 +83,8 @@ public:
   /// The address `offset` elements after `base`; a vector for vector offsets.
   Value offsetPointer(Value base, Value offset, int64_t elementBytes);
   Value loadField(Type type, Value base, int64_t byteOffset);
+  /// Aligned for any vector, and there until the function returns.
+  Value allocateOnStack(int64_t bytes);
   /// Stack memory that holds `values` in words of 8 bytes.
   Value storeWords(ArrayRef<Value> values);
 

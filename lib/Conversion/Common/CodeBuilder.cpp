@@ -203,16 +203,24 @@ Value CodeBuilder::loadField(Type type, Value base, int64_t byteOffset) {
                               offsetPointer(base, i64(byteOffset), 1));
 }
 
+static Value allocateAtEntry(CodeBuilder &b, int64_t words,
+                             unsigned alignment) {
+  OpBuilder::InsertionGuard guard(b);
+  Region *region = b.getInsertionBlock()->getParent();
+  b.setInsertionPointToStart(
+      &region->getParentOfType<LLVM::LLVMFuncOp>().getBody().front());
+  return LLVM::AllocaOp::create(b, b.getPointerType(), b.getI64Type(),
+                                b.i64(words), alignment);
+}
+
+Value CodeBuilder::allocateOnStack(int64_t bytes) {
+  constexpr unsigned kWidestVector = 64;
+  return allocateAtEntry(*this, llvm::divideCeilSigned(bytes, 8),
+                         kWidestVector);
+}
+
 Value CodeBuilder::storeWords(ArrayRef<Value> values) {
-  Value words;
-  {
-    InsertionGuard guard(*this);
-    Region *region = getInsertionBlock()->getParent();
-    setInsertionPointToStart(
-        &region->getParentOfType<LLVM::LLVMFuncOp>().getBody().front());
-    words = LLVM::AllocaOp::create(*this, getPointerType(), getI64Type(),
-                                   i64(std::ssize(values)));
-  }
+  Value words = allocateAtEntry(*this, std::ssize(values), /*alignment=*/0);
   for (auto [position, value] : llvm::enumerate(values))
     LLVM::StoreOp::create(
         *this, value,

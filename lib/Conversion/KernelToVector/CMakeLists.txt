@@ -13,5 +13,6 @@ kernelc_add_mlir_library(KernelToVector
   Reports.cpp
   Scans.cpp
   TileEvaluator.cpp
+  Transposes.cpp
   LINK KernelConversionCommon KernelCPUAnalysis
 )

@@ -1,9 +1,9 @@
 //===- Dots.cpp - The microkernel of a dot --------------------------------===//
 //
 // The result is cut into panels of columns and each panel into tiles of rows.
-// A panel of the right operand stays in L1 while the tiles stream the left one
-// past it. A tile sums over the whole depth in registers, and the rest of the
-// fusion, its epilogue, takes the sums from there.
+// A panel of the right operand stays in the cache while the tiles stream the
+// left one past it. A tile sums over the whole depth in registers, and the rest
+// of the fusion, its epilogue, takes the sums from there.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,6 +14,9 @@
 using namespace mlir;
 using namespace mlir::kernel;
 using namespace mlir::kernel::cpu;
+
+constexpr int64_t kLineBytes = 64;
+constexpr int64_t kBytesAheadInPlace = 1024;
 
 namespace {
 
@@ -28,8 +31,12 @@ private:
   void emitPanel(Value column, int64_t width);
   void emitTile(Value row, int64_t height, Value column, int64_t width);
   Values accumulate(Value row, int64_t height, Value column, int64_t width);
+  void prefetchLhs(Value column, Value depth, int64_t height);
+  void prefetchRhs(Value panelRow, Value row, int64_t height, int64_t width);
   Value multiplyAdd(Value a, Value c, Value sum);
   Values locate(Value row, Value column) const;
+  /// How many of `count` runs of `size`, from `start` on, begin below `used`.
+  Value countUsed(int64_t count, int64_t size, int64_t start, Value used);
 
   KernelLowering &kernel;
   CodeBuilder &b;
@@ -52,12 +59,20 @@ DotLowering::DotLowering(KernelLowering &kernel, FusionOp fusion,
       shape(op.getType().getShape()),
       tile(chooseRegisterTile(kernel.module.target, shape.end()[-2],
                               shape.back(),
-                              rhs.element.getIntOrFloatBitWidth())) {}
+                              op.getType().getElementTypeBitWidth())) {}
 
 Values DotLowering::locate(Value row, Value column) const {
   Values index = batch;
   index.append({row, column});
   return index;
+}
+
+Value DotLowering::countUsed(int64_t count, int64_t size, int64_t start,
+                             Value used) {
+  if (!used || count == 0)
+    return b.i64(count);
+  return b.min(b.countSteps(b.add(kernel.getScalar(used), -start), size),
+               b.i64(count));
 }
 
 void DotLowering::emitBatches() {
@@ -69,10 +84,12 @@ void DotLowering::emitBatches() {
     });
 
   int64_t width = tile.getColumns();
-  b.repeat(b.i64(shape.back() / width),
+  int64_t rest = shape.back() % width;
+  b.repeat(countUsed(shape.back() / width, width, 0, op.getUsedColumns()),
            [&](Value panel) { emitPanel(b.mul(panel, width), width); });
-  if (int64_t rest = shape.back() % width)
-    emitPanel(b.i64(shape.back() - rest), rest);
+  b.repeat(
+      countUsed(rest != 0, width, shape.back() - rest, op.getUsedColumns()),
+      [&](Value) { emitPanel(b.i64(shape.back() - rest), rest); });
 }
 
 /// Heights differ by one at most: a short last tile would have too few sums to
@@ -82,13 +99,16 @@ void DotLowering::emitPanel(Value column, int64_t width) {
   int64_t tiles = llvm::divideCeilSigned(rows, tile.rows);
   int64_t height = rows / tiles;
   int64_t taller = rows % tiles;
-  b.repeat(b.i64(taller), [&](Value number) {
-    emitTile(b.mul(number, height + 1), height + 1, column, width);
-  });
-  b.repeat(b.i64(tiles - taller), [&](Value number) {
-    Value row = b.add(b.mul(number, height), taller * (height + 1));
-    emitTile(row, height, column, width);
-  });
+  b.repeat(countUsed(taller, height + 1, 0, op.getUsedRows()),
+           [&](Value number) {
+             emitTile(b.mul(number, height + 1), height + 1, column, width);
+           });
+  int64_t start = taller * (height + 1);
+  b.repeat(countUsed(tiles - taller, height, start, op.getUsedRows()),
+           [&](Value number) {
+             Value row = b.add(b.mul(number, height), start);
+             emitTile(row, height, column, width);
+           });
 }
 
 Value DotLowering::multiplyAdd(Value a, Value c, Value sum) {
@@ -96,6 +116,13 @@ Value DotLowering::multiplyAdd(Value a, Value c, Value sum) {
     return vector::FMAOp::create(b, a, c, sum);
   if (!op.isPaired())
     return b.add(b.mul(a, c), sum);
+  // Its intrinsic would need the type bf16, which a later pass removes.
+  if (lhs.element.isBF16())
+    return LLVM::InlineAsmOp::create(
+               b, sum.getType(), ValueRange{c, a, sum}, "vdpbf16ps $2, $1, $0",
+               "=v,v,v,0", /*has_side_effects=*/false, /*is_align_stack=*/false,
+               LLVM::TailCallKind::None, LLVM::AsmDialectAttr(), ArrayAttr())
+        .getRes();
 
   // LLVM knows this pattern as one instruction, such as `vpmaddwd`.
   auto widenHalves = [&](Value pairs) {
@@ -114,12 +141,47 @@ Value DotLowering::multiplyAdd(Value a, Value c, Value sum) {
   return b.add(b.add(even, takeAlternate(1)), sum);
 }
 
+static void prefetch(CodeBuilder &b, Value base, Value bytes, int level) {
+  LLVM::Prefetch::create(b, b.offsetPointer(base, bytes, 1), /*rw=*/0,
+                         /*hint=*/4 - level, /*cache=*/1);
+}
+
+/// Each step asks for this place in one more row of the next tile.
+void DotLowering::prefetchLhs(Value column, Value depth, int64_t height) {
+  Value rows =
+      b.add(b.urem(depth, b.i64(llvm::bit_ceil<uint64_t>(height))), height);
+  Value rowBytes =
+      b.mul(lhs.dims.end()[-2].stride, getElementBytes(lhs.element));
+  prefetch(b, column, b.mul(rows, rowBytes), /*level=*/1);
+}
+
+/// The tiles of a panel share the fetching of the next. With one tile, loads
+/// come fast enough for the processor's own prefetcher.
+void DotLowering::prefetchRhs(Value panelRow, Value row, int64_t height,
+                              int64_t width) {
+  if (shape.end()[-2] == height)
+    return;
+  int64_t bytes = getElementBytes(rhs.element);
+  int64_t lines = llvm::divideCeilSigned(width * bytes, kLineBytes);
+  if (!rhs.panelWidth) {
+    for (int64_t line = 0; line < lines; ++line)
+      prefetch(b, panelRow, b.i64(kBytesAheadInPlace + line * kLineBytes),
+               /*level=*/1);
+    return;
+  }
+  Value line = b.urem(b.udiv(row, b.i64(height)), b.i64(lines));
+  prefetch(b, panelRow, b.add(b.mul(line, kLineBytes), rhs.panelStride * bytes),
+           /*level=*/2);
+}
+
 /// Returns the sums of a tile, row by row.
 Values DotLowering::accumulate(Value row, int64_t height, Value column,
                                int64_t width) {
   int64_t lanes = tile.lanes;
   int64_t vectors = llvm::divideCeilSigned(width, lanes);
   int64_t bytes = getElementBytes(rhs.element);
+  Type sumType = getLanesType(op.getType().getElementType(), lanes);
+  Type factorType = op.isPaired() ? rhs.element : op.getType().getElementType();
   Value zero = b.i64(0);
   bool turned = op.getLhsTransposed();
   Value lhsStart =
@@ -138,23 +200,31 @@ Values DotLowering::accumulate(Value row, int64_t height, Value column,
       // What lies past the last column could be subnormal, and so slow.
       Value live =
           b.less(b.laneNumbers(b.getI64Type(), lanes), b.i64(width - first));
-      factors.push_back(emitLoad(
+      Value factor = emitLoad(
           b, {rhs.element, b.offsetPointer(panelRow, b.i64(first), bytes),
-              Value(), b.both(live, Value()), lanes}));
+              Value(), b.both(live, Value()), lanes});
+      if (rhs.element != factorType)
+        factor = arith::ExtFOp::create(b, sumType, factor);
+      factors.push_back(factor);
     }
     Value lhsColumn =
         b.offsetPointer(lhsStart, b.mul(depth, depthStride), lhsBytes);
+    prefetchRhs(panelRow, row, height, width);
+    if (!turned && shape.end()[-2] > height)
+      prefetchLhs(lhsColumn, depth, height);
     Values next;
     for (int64_t r = 0; r < height; ++r) {
       Value pointer = b.offsetPointer(lhsColumn, b.mul(rowStride, r), lhsBytes);
-      Value element = b.splat(emitLoad(b, {rhs.element, pointer}), lanes);
+      Value element = b.splat(emitLoad(b, {factorType, pointer}), lanes);
       for (Value factor : factors)
         next.push_back(multiplyAdd(element, factor, sums[next.size()]));
     }
     return next;
   };
-  Values zeros(height * vectors, b.zero(getLanesType(rhs.element, lanes)));
-  return b.forLoop(zero, b.i64(op.getDepth()), b.i64(1), zeros, step);
+  Values zeros(height * vectors, b.zero(sumType));
+  Value steps =
+      countUsed(op.getDepth(), op.isPaired() ? 2 : 1, 0, op.getUsedDepth());
+  return b.forLoop(zero, steps, b.i64(1), zeros, step);
 }
 
 void DotLowering::emitTile(Value row, int64_t height, Value column,

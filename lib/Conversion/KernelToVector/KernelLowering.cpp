@@ -63,6 +63,9 @@ void KernelLowering::lowerOp(Operation *op) {
       .Case([&](DimOp dim) {
         scalars[dim] = getRef(dim.getRef()).dims[dim.getDim()].size;
       })
+      .Case([&](EdgeOp edge) {
+        scalars[edge] = getRef(edge.getRef()).dims[edge.getDim()].high;
+      })
       .Case([&](NumWorkersOp workers) {
         scalars[workers] =
             b.loadField(b.getI64Type(), current.worker,

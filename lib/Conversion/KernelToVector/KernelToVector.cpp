@@ -21,7 +21,8 @@ static bool isPacked(MicrokernelOp dot, VectorTarget target) {
   ArrayRef<int64_t> shape = dot.getType().getShape();
   RegisterTile tile = chooseRegisterTile(target, shape.end()[-2], shape.back(),
                                          element.getIntOrFloatBitWidth());
-  return pack && pack.getPanelWidth() == tile.getColumns();
+  return pack && pack.getPanelWidth().value_or(tile.getColumns()) ==
+                     static_cast<uint64_t>(tile.getColumns());
 }
 
 /// The pass that should have dealt with `op`; empty if it can be lowered.

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::kernel;
@@ -36,11 +37,40 @@ static Value zeroUnless(CodeBuilder &b, Value condition, Type type,
       [&] { return Values{b.zero(type)}; })[0];
 }
 
+static bool takesEveryOther(const Address &address) {
+  DenseIntElementsAttr offsets;
+  return address.offsets &&
+         matchPattern(address.offsets, m_Constant(&offsets)) &&
+         llvm::all_of(llvm::enumerate(offsets.getValues<int64_t>()),
+                      [](auto each) {
+                        return std::cmp_equal(each.value(), 2 * each.index());
+                      });
+}
+
+/// One load of twice the lanes is far cheaper than a gather.
+static Value loadEveryOther(CodeBuilder &b, const Address &address) {
+  int64_t lanes = address.lanes;
+  Value mask = getLaneMask(b, address);
+  auto spread = llvm::map_to_vector(llvm::seq(2 * lanes), [&](int64_t lane) {
+    return lane / 2 + lane % 2 * lanes;
+  });
+  Type wide = getLanesType(getStorageType(address.element), 2 * lanes);
+  Value all = LLVM::MaskedLoadOp::create(
+      b, wide, address.base,
+      vector::ShuffleOp::create(b, mask, b.zero(mask.getType()), spread),
+      b.zero(wide), getElementBytes(address.element));
+  auto even = llvm::map_to_vector(llvm::seq(lanes),
+                                  [](int64_t lane) { return 2 * lane; });
+  return vector::ShuffleOp::create(b, all, all, even);
+}
+
 Value cpu::emitLoad(CodeBuilder &b, const Address &address) {
   Type type = getLanesType(getStorageType(address.element), address.lanes);
   unsigned alignment = getElementBytes(address.element);
   Value stored;
-  if (address.offsets)
+  if (takesEveryOther(address))
+    stored = loadEveryOther(b, address);
+  else if (address.offsets)
     stored = LLVM::masked_gather::create(b, type, getLanePointers(b, address),
                                          getLaneMask(b, address),
                                          ValueRange(b.zero(type)), alignment);

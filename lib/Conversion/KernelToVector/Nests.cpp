@@ -189,5 +189,6 @@ void cpu::lowerFusion(KernelLowering &kernel, FusionOp fusion) {
     return lowerReduce(nest, reduce);
   if (auto scan = dyn_cast_or_null<ScanOp>(anchor))
     return lowerScan(nest, scan);
-  lowerElementwise(nest);
+  if (!lowerTransposed(nest))
+    lowerElementwise(nest);
 }

@@ -51,6 +51,8 @@ private:
 
 void lowerReduce(Nest &nest, ReduceOp op);
 void lowerScan(Nest &nest, ScanOp op);
+/// Returns false, and emits nothing, unless the nest stores a transposed tile.
+bool lowerTransposed(Nest &nest);
 void lowerDot(KernelLowering &kernel, FusionOp fusion, MicrokernelOp op);
 
 } // namespace mlir::kernel::cpu

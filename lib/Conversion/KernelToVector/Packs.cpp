@@ -75,32 +75,55 @@ void KernelLowering::lower(CacheOp op) {
   });
 }
 
-void KernelLowering::lower(PackOp op) {
-  auto place = [&](Value base) {
-    RefDescriptor ref = RefDescriptor::getBuffer(
-        b, op.getType().getElementType(), base, op.getType().getShape(),
-        static_cast<int64_t>(op.getPanelWidth().value_or(0)));
-    setRef(op.getBody()->getArgument(0), ref);
-    setRef(op, ref);
-  };
-  Value privateCopy = getArenaPointer(op);
-  if (!op.getCache()) {
-    place(privateCopy);
-    lowerBlock(*op.getBody(), {});
-    return;
-  }
+/// Whether a microkernel can read `ref` as it is.
+static Value canBorrow(CodeBuilder &b, const RefDescriptor &ref) {
+  Value can = b.both(ref.exists, b.equals(ref.dims.back().stride, 1));
+  for (const RefDim &dim : ref.dims)
+    can = b.both(
+        can, b.both(b.equals(dim.low, 0),
+                    b.compare(arith::CmpIPredicate::sge, dim.high, dim.size)));
+  return can ? can : b.constant(b.getI1Type(), 1);
+}
 
-  auto cacheOp = op.getCache().getDefiningOp<CacheOp>();
-  Values inputs = getScalars({op.getCache(), cacheOp.getSlots(), op.getSlot()});
-  Cache cache(b, cacheOp, inputs[0], inputs[1]);
-  Value slot = inputs[2];
-  Value state = cache.claim(slot);
-  place(LLVM::SelectOp::create(b, b.equals(state, Filling), privateCopy,
-                               cache.getSlot(slot)));
-  b.ifThen(b.negate(b.equals(state, Ready)), [&] {
+void KernelLowering::lower(PackOp op) {
+  Value base = getArenaPointer(op);
+  Value state;
+  Value slot;
+  Value slots = b.i64(0);
+  std::optional<Cache> cache;
+  if (op.getCache()) {
+    auto cacheOp = op.getCache().getDefiningOp<CacheOp>();
+    slots = getScalar(cacheOp.getSlots());
+    slot = getScalar(op.getSlot());
+    cache.emplace(b, cacheOp, getScalar(cacheOp), slots);
+    state = cache->claim(slot);
+    base = LLVM::SelectOp::create(b, b.equals(state, Filling), base,
+                                  cache->getSlot(slot));
+  }
+  RefDescriptor ref = RefDescriptor::getBuffer(
+      b, op.getType().getElementType(), base, op.getType().getShape(),
+      static_cast<int64_t>(op.getPanelWidth().value_or(0)));
+  setRef(op.getBody()->getArgument(0), ref);
+
+  Value fills = cache ? b.negate(b.equals(state, Ready)) : Value();
+  if (op.getBorrows()) {
+    const RefDescriptor &source = getRef(op.getCopiedRef());
+    Value borrows = b.both(canBorrow(b, source), b.equals(slots, 0));
+    if (!borrows)
+      borrows = b.constant(b.getI1Type(), 1);
+    fills = b.both(fills, b.negate(borrows));
+    ref.base = LLVM::SelectOp::create(b, borrows, source.base, base);
+    for (auto [dim, theirs] : llvm::zip(llvm::drop_end(ref.dims), source.dims))
+      dim.stride = b.select(borrows, theirs.stride, dim.stride);
+    ref.hasSlack = false;
+  }
+  setRef(op, ref);
+  b.ifThen(fills, [&] {
     lowerBlock(*op.getBody(), {});
+    if (!cache)
+      return;
     b.ifThen(b.equals(state, Empty), [&] {
-      LLVM::StoreOp::create(b, cache.encode(Ready), cache.getState(slot), 1,
+      LLVM::StoreOp::create(b, cache->encode(Ready), cache->getState(slot), 1,
                             false, false, false, LLVM::AtomicOrdering::release);
     });
   });

@@ -43,29 +43,44 @@ def KernelCPU_FusionOp : KernelCPU_Op<"fusion", [
   }];
 }
 
-def KernelCPU_MicrokernelOp : KernelCPU_Op<"microkernel", [Pure]> {
+def KernelCPU_MicrokernelOp : KernelCPU_Op<"microkernel", [
+    Pure, AttrSizedOperandSegments]> {
   let summary = "A dot in the form that the instructions take";
   let description = [{
     Multiplies `[..., M, K]`, or its transpose, by `[..., K, N]`. All three
-    have one element type, of 32 or 64 bits.
+    have one element type, of 32 or 64 bits, except that the right operand of an
+    f32 result may be a narrower float.
 
-    In the paired form the left operand is `[..., M, 2K]` of `i16`, and each
-    `i32` of the right one holds the `i16` of two successive rows, the earlier
+    In the paired form the left operand is `[..., M, 2K]` of `i16` or `bf16`, and
+    each `i32` of the right one holds the bits of two successive rows, the earlier
     in its low half. One instruction then makes two products in each lane.
+
+    The result may hold anything past the `rows` and `columns` that are given. Past
+    `depth`, which counts the left operand's elements, both operands are zeros.
   }];
   let arguments = (ins Kernel_Tile:$lhs, Kernel_Tile:$rhs,
-                       UnitAttr:$lhs_transposed);
+                       Optional<Index>:$used_rows, Optional<Index>:$used_columns,
+                       Optional<Index>:$used_depth, UnitAttr:$lhs_transposed);
   let results = (outs Kernel_Tile:$result);
   let assemblyFormat = [{
-    $lhs (`transposed` $lhs_transposed^)? `,` $rhs attr-dict
+    $lhs (`transposed` $lhs_transposed^)? `,` $rhs (`rows` $used_rows^)?
+    (`columns` $used_columns^)? (`depth` $used_depth^)? attr-dict
     `:` type($lhs) `,` type($rhs) `->` type($result)
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
-    bool isPaired() { return getLhs().getType().getElementType().isInteger(16); }
+    bool isPaired() { return getLhs().getType().getElementTypeBitWidth() == 16; }
     /// The extent `K`.
     int64_t getDepth() { return getRhs().getType().getShape().end()[-2]; }
   }];
+}
+
+def KernelCPU_EdgeOp : KernelCPU_Op<"edge", [Pure]> {
+  let summary = "A position along a dimension from which a ref is only padding";
+  let arguments = (ins Kernel_RefType:$ref, ConfinedAttr<I64Attr, [IntNonNegative]>:$dim);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$ref `along` $dim attr-dict `:` qualified(type($ref))";
+  let hasVerifier = 1;
 }
 
 def KernelCPU_RowLoopOp : KernelCPU_Op<"row_loop", [
@@ -107,13 +122,17 @@ def KernelCPU_PackOp : KernelCPU_Op<"pack", [
     With a cache, the first program to ask for a slot fills it, and later ones
     skip the body. A program packs privately rather than wait for another, and
     also when the slot is out of range.
+
+    With `borrows`, the body only copies a read-only ref. If that has no padding
+    and contiguous rows, and there are no slots, the result is the ref itself.
   }];
   let arguments = (ins Optional<Kernel_RefType>:$cache, Optional<Index>:$slot,
-      OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$panel_width);
+      OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$panel_width,
+      UnitAttr:$borrows);
   let results = (outs Kernel_RefType:$result);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    (`panels` $panel_width^)?
+    (`panels` $panel_width^)? (`borrows` $borrows^)?
     (`in` $cache^ `[` $slot `]` `:` qualified(type($cache)))? attr-dict
     `->` qualified(type($result)) $region
   }];
@@ -121,6 +140,8 @@ def KernelCPU_PackOp : KernelCPU_Op<"pack", [
   let extraClassDeclaration = [{
     /// The size of the result, with the last panel filled up.
     int64_t getBytes();
+    /// The read-only ref of which the body makes a plain copy, or null.
+    Value getCopiedRef();
   }];
 }
 

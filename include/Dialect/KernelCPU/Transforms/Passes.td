@@ -31,16 +31,19 @@ def PackDotsPass : KernelCPU_Pass<"pack-dots"> {
   let summary = "Lay out the operands of dots for the microkernel";
   let description = [{
     Each dot becomes a `kernel_cpu.microkernel`. Operands are widened to the
-    type of the sum, or to pairs of `i16` where integers fit those, and the
-    right one is packed in panels as wide as the register tile. The accumulator
-    and the final rounding become elementwise ops. Long rows times a vector
-    become a `kernel.reduce` of products instead.
+    type of the sum, or joined in 16-bit pairs where the target multiplies those,
+    and the right one is packed in panels as wide as the register tile. A dot of
+    few rows reads it in place instead. The accumulator and the final rounding
+    become elementwise ops. Long rows times a vector become a `kernel.reduce` of
+    products. The microkernel leaves out what lies in the padding of views.
   }];
   let options = [
     Option<"vectorBits", "vector-bits", "unsigned", "256",
            "Width of a vector register">,
     Option<"vectorRegisters", "vector-registers", "unsigned", "16",
            "Number of vector registers">,
+    Option<"bf16Dots", "bf16-dots", "bool", "false",
+           "The target has x86's vdpbf16ps">,
   ];
 }
 

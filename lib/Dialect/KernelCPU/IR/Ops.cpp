@@ -123,8 +123,14 @@ LogicalResult MicrokernelOp::verify() {
       element.isIndex() || element.getIntOrFloatBitWidth() < 32)
     return emitOpError("needs matrices of 32- or 64-bit elements, not ")
            << result;
-  if (isPaired() && (!element.isInteger(32) || getLhsTransposed()))
-    return emitOpError("needs an i32 result and no transpose when paired");
+  Type left = getLhs().getType().getElementType();
+  Type right = getRhs().getType().getElementType();
+  if (isPaired() &&
+      (getLhsTransposed() ||
+       !(left.isBF16() ? element.isF32()
+                       : left.isInteger() && element.isInteger(32))))
+    return emitOpError("needs, when paired, no transpose and an i32 result of "
+                       "i16 or an f32 result of bf16");
 
   auto lhsShape = llvm::to_vector(result.getShape());
   auto rhsShape = lhsShape;
@@ -132,12 +138,22 @@ LogicalResult MicrokernelOp::verify() {
   rhsShape.end()[-2] = getDepth();
   if (getLhsTransposed())
     std::swap(lhsShape.back(), lhsShape.end()[-2]);
-  auto lhs =
-      isPaired() ? getLhs().getType().clone(lhsShape) : result.clone(lhsShape);
-  auto rhs = result.clone(rhsShape);
+  if (isPaired())
+    right = IntegerType::get(getContext(), 32);
+  else if (!element.isF32() || !(right.isF16() || right.isBF16()))
+    right = element;
+  auto lhs = RankedTensorType::get(lhsShape, isPaired() ? left : element);
+  auto rhs = RankedTensorType::get(rhsShape, right);
   if (getLhs().getType() != lhs || getRhs().getType() != rhs)
     return emitOpError("needs operands of types ") << lhs << " and " << rhs;
   return success();
+}
+
+LogicalResult EdgeOp::verify() {
+  if (std::cmp_less(getDim(), getRef().getType().getRank()))
+    return success();
+  return emitOpError() << getRef().getType() << " has no dimension "
+                       << getDim();
 }
 
 //===----------------------------------------------------------------------===//
@@ -173,6 +189,17 @@ int64_t PackOp::getBytes() {
          getElementBytes(getType().getElementType());
 }
 
+Value PackOp::getCopiedRef() {
+  SmallVector<StoreOp> stores;
+  getBody()->walk([&](StoreOp store) { stores.push_back(store); });
+  if (stores.size() != 1 || !stores.front().coversWholeRef())
+    return {};
+  auto load = stores.front().getValue().getDefiningOp<LoadOp>();
+  if (!load || !load.coversWholeRef() || !isReadOnlyRef(load.getRef()))
+    return {};
+  return load.getRef();
+}
+
 LogicalResult PackOp::verify() {
   if (getType().getRank() < 2 || !getType().hasStaticShape())
     return emitOpError("needs a static shape of rank 2 or more, not ")
@@ -182,6 +209,9 @@ LogicalResult PackOp::verify() {
   if (!llvm::isPowerOf2_64(getPanelWidth().value_or(1)))
     return emitOpError("needs a panel width that is a power of two, not ")
            << *getPanelWidth();
+  if (getBorrows() && (getPanelWidth() || !getCopiedRef()))
+    return emitOpError("can borrow only without panels, and with a body that "
+                       "copies a read-only ref");
   if (!getCache())
     return success();
   auto cache = getCache().getDefiningOp<CacheOp>();

@@ -1,6 +1,7 @@
 kernelc_add_mlir_library(KernelCPUTransforms
   BufferizeControlFlow.cpp
   BufferizeOps.cpp
+  DotEdges.cpp
   Fuse.cpp
   MergeFusions.cpp
   PackDots.cpp

@@ -11,6 +11,7 @@
 #include "Dialect/Kernel/Utils/Scratch.h"
 #include "Dialect/KernelCPU/Analysis/RegisterTile.h"
 #include "Dialect/KernelCPU/Transforms/Passes.h"
+#include "DotEdges.h"
 
 namespace mlir::kernel::cpu {
 #define GEN_PASS_DEF_PACKDOTSPASS
@@ -30,14 +31,38 @@ static Value transposeMatrices(ImplicitLocOpBuilder &builder, Value tile) {
   return TransposeOp::create(builder, type.clone(shape), tile, permutation);
 }
 
-/// Whether the operands fit signed 16-bit pairs along the depth.
-static bool canPair(DotOp dot, Type sumType) {
+/// The type of the operands if they can be multiplied in pairs along the depth.
+static Type choosePairType(DotOp dot, Type sumType, bool hasBf16Dots) {
   auto fits = [](RankedTensorType type, bool isUnsigned) {
     return type.getElementTypeBitWidth() <= (isUnsigned ? 8 : 16);
   };
-  return sumType.isInteger(32) && dot.getDepth() % 2 == 0 &&
-         fits(dot.getLhs().getType(), dot.getLhsUnsigned()) &&
-         fits(dot.getRhs().getType(), dot.getRhsUnsigned());
+  RankedTensorType lhs = dot.getLhs().getType();
+  RankedTensorType rhs = dot.getRhs().getType();
+  if (dot.getDepth() % 2 != 0)
+    return {};
+  if (sumType.isInteger(32) && fits(lhs, dot.getLhsUnsigned()) &&
+      fits(rhs, dot.getRhsUnsigned()))
+    return IntegerType::get(dot.getContext(), 16);
+  // The instruction has at least four lanes.
+  if (hasBf16Dots && sumType.isF32() && lhs.getElementType().isBF16() &&
+      rhs.getElementType().isBF16() && dot.getType().getShape().back() >= 4)
+    return lhs.getElementType();
+  return {};
+}
+
+/// Whether the right operand is read so few times that packing would cost more
+/// than it saves. Rows far apart evict each other, so a second reading pays
+/// only if they are few.
+static bool readsRhsInPlace(DotOp dot, Type sumType, RegisterTile tile) {
+  constexpr int64_t kMaxReadings = 4;
+  constexpr int64_t kMaxRowsReadAgain = 32;
+  auto load = dot.getRhs().getDefiningOp<LoadOp>();
+  Type element = dot.getRhs().getType().getElementType();
+  int64_t readings =
+      llvm::divideCeilSigned(dot.getType().getShape().end()[-2], tile.rows);
+  return load && load.coversWholeRef() && isReadOnlyRef(load.getRef()) &&
+         !dot.getRhsTransposed() && (element == sumType || sumType.isF32()) &&
+         readings <= (dot.getDepth() <= kMaxRowsReadAgain ? kMaxReadings : 1);
 }
 
 /// Joins each even row of an i32 tile with the next, 16 bits of each.
@@ -74,6 +99,7 @@ static Value pack(ImplicitLocOpBuilder &builder, Value tile,
   Block *body =
       builder.createBlock(&op.getRegion(), {}, {type}, {builder.getLoc()});
   StoreOp::create(builder, tile, body->getArgument(0));
+  op.setBorrows(!panelWidth && op.getCopiedRef());
   builder.setInsertionPointAfter(op);
   return LoadOp::create(builder, op.getResult());
 }
@@ -100,27 +126,39 @@ static Value prepareLhs(DotOp dot, Type element, bool transpose) {
 }
 
 static Value prepareRhs(DotOp dot, Type sumType, bool paired,
-                        VectorTarget target) {
+                        RegisterTile tile) {
   ImplicitLocOpBuilder builder(dot.getLoc(), dot);
   Value rhs = dot.getRhs();
   builder.setInsertionPointAfterValue(rhs);
+  if (readsRhsInPlace(dot, sumType, tile))
+    return pack(builder, rhs, IntegerAttr());
   if (dot.getRhsTransposed())
     rhs = transposeMatrices(builder, rhs);
-  ArrayRef<int64_t> shape = dot.getType().getShape();
-  RegisterTile tile = chooseRegisterTile(target, shape.end()[-2], shape.back(),
-                                         sumType.getIntOrFloatBitWidth());
-  rhs = convertTile(builder, rhs, sumType, dot.getRhsUnsigned());
+  if (paired && sumType.isF32())
+    rhs = arith::BitcastOp::create(
+        builder,
+        cast<RankedTensorType>(rhs.getType()).clone(builder.getI16Type()), rhs);
+  rhs = convertTile(builder, rhs, paired ? builder.getI32Type() : sumType,
+                    dot.getRhsUnsigned() || sumType.isF32());
   return pack(builder, paired ? pairRows(builder, rhs) : rhs,
               builder.getI64IntegerAttr(tile.getColumns()));
 }
 
 static Value createMicrokernel(ImplicitLocOpBuilder &builder, DotOp dot,
-                               Type sumType, VectorTarget target) {
-  bool paired = canPair(dot, sumType);
-  Type lhsType = paired ? IntegerType::get(dot.getContext(), 16) : sumType;
-  Value lhs = prepareLhs(dot, lhsType, paired && dot.getLhsTransposed());
-  Value rhs = prepareRhs(dot, sumType, paired, target);
+                               Type sumType, VectorTarget target,
+                               bool hasBf16Dots, DotEdges edges) {
+  ArrayRef<int64_t> shape = dot.getType().getShape();
+  RegisterTile tile = chooseRegisterTile(target, shape.end()[-2], shape.back(),
+                                         sumType.getIntOrFloatBitWidth());
+  Type pairType = readsRhsInPlace(dot, sumType, tile)
+                      ? Type()
+                      : choosePairType(dot, sumType, hasBf16Dots);
+  bool paired = bool(pairType);
+  Value lhs = prepareLhs(dot, paired ? pairType : sumType,
+                         paired && dot.getLhsTransposed());
+  Value rhs = prepareRhs(dot, sumType, paired, tile);
   return MicrokernelOp::create(builder, dot.getType().clone(sumType), lhs, rhs,
+                               edges.rows, edges.columns, edges.depth,
                                !paired && dot.getLhsTransposed());
 }
 
@@ -164,13 +202,15 @@ static Value createRowSums(ImplicitLocOpBuilder &builder, DotOp dot,
                            sums.getResult(0));
 }
 
-static void packDot(DotOp dot, VectorTarget target) {
+static void packDot(DotOp dot, VectorTarget target, bool hasBf16Dots,
+                    DotEdges edges) {
   Type resultType = dot.getType().getElementType();
   Type sumType = getSumType(resultType);
   ImplicitLocOpBuilder builder(dot.getLoc(), dot);
   Value sum = isRowsTimesVector(dot, sumType, target)
                   ? createRowSums(builder, dot, sumType)
-                  : createMicrokernel(builder, dot, sumType, target);
+                  : createMicrokernel(builder, dot, sumType, target,
+                                      hasBf16Dots, edges);
   if (dot.getAcc()) {
     Value acc = convertTile(builder, dot.getAcc(), sumType);
     if (isa<FloatType>(sumType))
@@ -192,7 +232,11 @@ struct PackDots : cpu::impl::PackDotsPassBase<PackDots> {
       getOperation().emitError(VectorTarget::kRule);
       return signalPassFailure();
     }
-    getOperation().walk([&](DotOp dot) { packDot(dot, target); });
+    SmallVector<std::pair<DotOp, DotEdges>> dots;
+    getOperation().walk(
+        [&](DotOp dot) { dots.push_back({dot, DotEdges::find(dot)}); });
+    for (auto [dot, edges] : dots)
+      packDot(dot, target, bf16Dots, edges);
   }
 };
 } // namespace

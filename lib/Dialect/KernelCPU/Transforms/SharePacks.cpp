@@ -149,15 +149,21 @@ SlotNumbering::SlotNumbering(ViewOp view, GridOp grid, int64_t maxSlots)
     : grid(grid), maxSlots(maxSlots), builder(grid.getLoc(), grid) {
   if (!view)
     return;
+  // The slots of a loop's steps are neighbours, so that a prefetch past the end
+  // of one finds the next.
+  SmallVector<Dim> stepped;
   for (auto [position, dim] : llvm::enumerate(view.getDims())) {
     auto offset = dyn_cast<Value>(dim.offset);
     if (!offset)
       continue;
     int64_t size = dim.isDropped() ? 1 : *getConstantIntValue(dim.size);
     Value extent = make<DimOp>(view.getSource(), position);
-    dims.push_back(
-        {offset, size, make<arith::CeilDivUIOp>(extent, constant(size))});
+    bool isInLoop = isa<scf::ForOp>(offset.getParentRegion()->getParentOp());
+    (isInLoop ? stepped : dims)
+        .push_back(
+            {offset, size, make<arith::CeilDivUIOp>(extent, constant(size))});
   }
+  llvm::append_range(dims, stepped);
 }
 
 Value SlotNumbering::countSlots(const Reuse &reuse) {
