@@ -5,7 +5,7 @@
 #include "Blocks.h"
 #include "Runtime/File.h"
 #include "Runtime/Npy.h"
-#include "kernel-run/Compare.h"
+#include "Tuning/Compare.h"
 
 #include <algorithm>
 #include <chrono>

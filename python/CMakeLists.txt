@@ -97,6 +97,7 @@ kernelc_add_extension(_compiler
   src/BuilderRegions.cpp
   src/CompilerModule.cpp
   src/MaskBindings.cpp
+  src/TuningBindings.cpp
 )
 target_link_libraries(_compiler PRIVATE KernelBuilder KernelCompiler KernelLibrary)
 kernelc_use_mlir(_compiler)

@@ -135,11 +135,11 @@ public:
   createInterpreter(std::string_view kernel,
                     const CompileOptions &options = {}) const;
 
-private:
-  KernelSource() = default;
-
   /// A hash of the text, its name and the selection.
   std::string getDigest() const;
+
+private:
+  KernelSource() = default;
 
   std::shared_ptr<const std::string> text;
   std::string name;

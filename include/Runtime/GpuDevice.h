@@ -20,6 +20,12 @@ struct GpuDevice {
   /// The best target for a launch on host arrays from this thread.
   Expected<GpuTarget> getTarget() const;
 
+  /// The name of the GPU that `getTarget` is for, such as "NVIDIA A100".
+  Expected<std::string> getModel() const;
+
+  /// Copies from the memory of that GPU, on the default stream, and waits.
+  Status download(const void *from, std::span<std::byte> to) const;
+
   /// Waits for the work queued on `stream`.
   Status synchronize(std::optional<int> gpu = {}, void *stream = nullptr) const;
 

@@ -3,6 +3,7 @@
 #include "Cache.h"
 
 #include "BuildIdentity.h"
+#include "Compiler/CacheNotes.h"
 #include "Digest.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -20,6 +21,7 @@ using llvm::StringRef;
 namespace kernelc {
 
 static constexpr StringRef kExtension = ".kmod";
+static constexpr StringRef kNoteExtension = ".note";
 static constexpr StringRef kTemporaryExtension = ".tmp";
 /// A temporary file of this age has lost its writer.
 static constexpr std::chrono::hours kOrphanAge(1);
@@ -82,8 +84,8 @@ static std::optional<CacheEntry> decode(StringRef key, std::string_view bytes) {
 //===----------------------------------------------------------------------===//
 
 static bool isEntryName(StringRef name) {
-  return name.consume_back(kExtension) && name.size() == kDigestLength &&
-         llvm::all_of(name, llvm::isHexDigit);
+  return (name.consume_back(kExtension) || name.consume_back(kNoteExtension)) &&
+         name.size() == kDigestLength && llvm::all_of(name, llvm::isHexDigit);
 }
 
 static bool isTemporaryName(StringRef name) {
@@ -153,55 +155,91 @@ static bool isTrusted(const struct stat &file) {
          (file.st_uid == geteuid() || file.st_uid == 0);
 }
 
-static std::optional<CacheEntry> readEntry(const std::string &path,
-                                           StringRef key) {
+static std::unique_ptr<llvm::MemoryBuffer> readEntry(const std::string &path) {
   int descriptor =
       open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
   if (descriptor < 0)
-    return std::nullopt;
+    return nullptr;
   llvm::scope_exit closeFile([&] { close(descriptor); });
   struct stat file{};
   if (fstat(descriptor, &file) != 0 || !isTrusted(file))
-    return std::nullopt;
+    return nullptr;
   // A mapped file that someone cuts short would end the process.
   auto bytes = llvm::MemoryBuffer::getOpenFile(descriptor, path, file.st_size,
                                                /*RequiresNullTerminator=*/true,
                                                /*IsVolatile=*/true);
   if (!bytes)
-    return std::nullopt;
+    return nullptr;
   // Many file systems do not keep access times.
   futimens(descriptor, nullptr);
-  return decode(key, (*bytes)->getBuffer());
+  return std::move(*bytes);
 }
 
 /// Unlike `writeFile`, this replaces whatever has the name, follows no link,
 /// and does not wait for the disk: the checksum finds what a crash leaves.
-static void writeEntry(const std::string &path, StringRef bytes) {
+static bool writeEntry(const std::string &path, StringRef bytes) {
   std::string temporary = path + "-XXXXXX" + kTemporaryExtension.str();
   int descriptor =
       mkostemps(temporary.data(), kTemporaryExtension.size(), O_CLOEXEC);
   if (descriptor < 0)
-    return;
+    return false;
   bool isWhole =
       write(descriptor, bytes.data(), bytes.size()) == std::ssize(bytes);
-  if (close(descriptor) != 0 || !isWhole ||
-      std::rename(temporary.c_str(), path.c_str()) != 0)
-    unlink(temporary.c_str());
+  if (close(descriptor) == 0 && isWhole &&
+      std::rename(temporary.c_str(), path.c_str()) == 0)
+    return true;
+  unlink(temporary.c_str());
+  return false;
+}
+
+static bool addEntry(const CacheOptions &options, const std::string &path,
+                     StringRef bytes) {
+  if (fs::create_directories(options.folder, /*IgnoreExisting=*/true,
+                             fs::owner_all))
+    return false;
+  bool isWritten = bytes.size() <= options.maxBytes && writeEntry(path, bytes);
+  trim(options);
+  return isWritten;
 }
 
 std::optional<CacheEntry> CacheSlot::load() const {
-  return isEnabled() ? readEntry(getPath(), key) : std::nullopt;
+  auto bytes = isEnabled() ? readEntry(getPath()) : nullptr;
+  return bytes ? decode(key, bytes->getBuffer()) : std::nullopt;
 }
 
 void CacheSlot::store(CacheEntry entry, const Signature &signature,
                       std::string_view ir) const {
-  if (fs::create_directories(options.folder, /*IgnoreExisting=*/true,
-                             fs::owner_all))
-    return;
-  std::string bytes = encode(key, std::move(entry), signature, ir);
-  if (bytes.size() <= options.maxBytes)
-    writeEntry(getPath(), bytes);
-  trim(options);
+  addEntry(options, getPath(), encode(key, std::move(entry), signature, ir));
+}
+
+//===----------------------------------------------------------------------===//
+// Notes
+//
+// The first line of one is a hash of its key and of the text that follows.
+//===----------------------------------------------------------------------===//
+
+static std::string getNotePath(const CacheOptions &options,
+                               std::string_view key) {
+  return options.folder + "/" + computeDigest({key}) + kNoteExtension.str();
+}
+
+std::optional<std::string> loadNote(const CacheOptions &options,
+                                    std::string_view key) {
+  auto bytes =
+      options.folder.empty() ? nullptr : readEntry(getNotePath(options, key));
+  if (!bytes)
+    return std::nullopt;
+  auto [checksum, text] = bytes->getBuffer().split('\n');
+  if (checksum != computeDigest({key, text}))
+    return std::nullopt;
+  return text.str();
+}
+
+bool storeNote(const CacheOptions &options, std::string_view key,
+               std::string_view text) {
+  return !options.folder.empty() &&
+         addEntry(options, getNotePath(options, key),
+                  computeDigest({key, text}) + "\n" + std::string(text));
 }
 
 } // namespace kernelc

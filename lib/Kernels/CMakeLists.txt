@@ -23,9 +23,10 @@ add_library(KernelLibrary STATIC
   Registry.cpp
   Rows.cpp
   Softmax.cpp
+  Tuning.cpp
   Views.cpp
 )
-target_link_libraries(KernelLibrary PUBLIC KernelBuilder)
+target_link_libraries(KernelLibrary PUBLIC KernelBuilder KernelTuning)
 target_precompile_headers(KernelLibrary PRIVATE <Builder/Kernel.h>)
 # An op's checks and choices run on every call.
 kernelc_optimize(KernelLibrary)

@@ -45,6 +45,15 @@ struct ContractionConfig {
   bool isPersistent;
 
   auto operator<=>(const ContractionConfig &) const = default;
+
+  void listKnobs(Knobs &knobs) {
+    knobs.addDotBlock("rows", height);
+    knobs.addDotBlock("columns", width);
+    knobs.addDotBlock("depth", depth);
+    knobs.addOption("snake", snakeWidth, {0, 4, 8, 16});
+    if (knobs.isForGpu())
+      knobs.addSwitch("persistent", isPersistent);
+  }
 };
 
 } // namespace

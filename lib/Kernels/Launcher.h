@@ -15,7 +15,9 @@
 
 #include "Builder/Kernel.h"
 #include "Kernels/Op.h"
+#include "Knobs.h"
 
+#include <atomic>
 #include <mutex>
 
 namespace kernelc::ops {
@@ -32,37 +34,32 @@ public:
 
   Target getTarget() const { return target; }
 
-  /// Launches the kernel `Build(config)`, which is built on first need.
+  /// Launches the kernel `Build(config)`, which is built on first need. If the
+  /// config has knobs, the tuner may set those first.
   template <auto Build, typename Config>
   Status launch(const Config &config,
                 const std::vector<ArrayView> &arrays) const {
-    // Never destroyed: other threads may launch while the process exits.
-    static auto &kept = *new std::map<std::pair<Device, Config>, Shared>;
-    std::pair key(device, config);
-
-    std::unique_lock lock(getMutex());
-    auto found = kept.find(key);
-    Shared executable = found == kept.end() ? nullptr : found->second;
-    lock.unlock();
-    if (!executable) {
-      Expected<Shared> built = compile(Build(config));
-      if (!built)
-        return built.error();
-      decltype(kept.extract(key)) evicted;
-      std::lock_guard relock(getMutex());
-      if (kept.size() >= kMaxKept)
-        evicted = kept.extract(kept.begin());
-      executable = kept.emplace(std::move(key), *built).first->second;
-    }
-    return launch(*executable, arrays);
+    Expected<Shared> executable = findExecutable<Build>(config, arrays);
+    return executable ? launch(**executable, arrays) : executable.error();
   }
 
   /// The argument for a parameter made by `declareNumber`. `number` is clamped
   /// to ±2^40.
   ArrayView passNumber(int64_t number) const;
 
+  /// Guards what is kept for all launchers.
+  static std::mutex &getMutex();
+  /// Counts the settings of the tuner, each of which may choose other kernels.
+  static inline std::atomic<uint64_t> tuningEpoch = 0;
+
 private:
   using Shared = std::shared_ptr<const Executable>;
+  struct Built {
+    Shared executable;
+    /// Of its IR.
+    std::string digest;
+  };
+
   /// For each kernel. It bounds the memory of a caller whose options never
   /// repeat.
   static constexpr size_t kMaxKept = 512;
@@ -71,8 +68,55 @@ private:
            LaunchFn launchFn)
       : device(device), gpu(gpu), options(options), launchFn(launchFn) {}
 
-  static std::mutex &getMutex();
-  Expected<Shared> compile(const Expected<KernelSource> &source) const;
+  /// What `make` gave for `key`. Each place that calls this has its own table.
+  template <typename Value, typename Key, typename Make>
+  static Expected<Value> findOrMake(Key key, const Make &make) {
+    // Never destroyed: other threads may launch while the process exits.
+    static auto &kept = *new std::map<Key, Value>;
+    {
+      std::lock_guard lock(getMutex());
+      if (auto found = kept.find(key); found != kept.end())
+        return found->second;
+    }
+    Expected<Value> made = make();
+    if (!made)
+      return made;
+    decltype(kept.extract(key)) evicted;
+    std::lock_guard lock(getMutex());
+    if (kept.size() >= kMaxKept)
+      evicted = kept.extract(kept.begin());
+    return kept.emplace(std::move(key), *made).first->second;
+  }
+
+  template <auto Build, typename Config>
+  Expected<Built> findBuilt(const Config &config) const {
+    return findOrMake<Built>(std::pair(device, config),
+                             [&] { return compile(Build(config)); });
+  }
+
+  template <auto Build, typename Config>
+  Expected<Shared> findExecutable(const Config &config,
+                                  std::span<const ArrayView> arrays) const {
+    // The epoch comes first, so that the choices of past ones are evicted.
+    std::tuple key(tuningEpoch.load(), classifyShapes(arrays), gpu, device,
+                   config);
+    return findOrMake<Shared>(std::move(key), [&] {
+      Config tuned = config;
+      Knobs knobs(device);
+      if constexpr (requires { tuned.listKnobs(knobs); })
+        tuned.listKnobs(knobs);
+      return findTuned(knobs, [&] { return findBuilt<Build>(tuned); }, arrays);
+    });
+  }
+
+  /// Equal for calls whose extents round up to the same powers of two.
+  static uint64_t classifyShapes(std::span<const ArrayView> arrays);
+  /// What `build` gives once the knobs have their best known values.
+  Expected<Shared> findTuned(const Knobs &knobs,
+                             const std::function<Expected<Built>()> &build,
+                             std::span<const ArrayView> arrays) const;
+
+  Expected<Built> compile(const Expected<KernelSource> &source) const;
   Status launch(const Executable &executable,
                 std::span<const ArrayView> arrays) const;
 

@@ -42,6 +42,12 @@ struct NormConfig {
   int64_t sumWidth = 0;
 
   auto operator<=>(const NormConfig &) const = default;
+
+  void listKnobs(Knobs &knobs) {
+    tiling.listKnobs(knobs);
+    if (parts && (hasWeight || hasBias))
+      knobs.addBlock("parts", parts);
+  }
 };
 
 /// Maps the rows of a tile to a mean of 0, if centered, and a mean square of 1.

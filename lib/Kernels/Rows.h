@@ -31,6 +31,11 @@ struct RowTiling {
   bool isChunked;
 
   auto operator<=>(const RowTiling &) const = default;
+
+  void listKnobs(Knobs &knobs) {
+    // A tile of whole rows must stay as wide as they are.
+    isChunked ? knobs.addBlock("chunk", width) : knobs.addBlock("rows", height);
+  }
 };
 
 /// Merges the leading dimensions of `arrays`, which share a shape, as far as

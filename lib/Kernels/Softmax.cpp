@@ -23,6 +23,8 @@ struct SoftmaxConfig {
   RowTiling tiling;
 
   auto operator<=>(const SoftmaxConfig &) const = default;
+
+  void listKnobs(Knobs &knobs) { tiling.listKnobs(knobs); }
 };
 } // namespace
 

@@ -6,6 +6,7 @@
 #include "Handles.h"
 #include "MaskBindings.h"
 #include "Ops.h"
+#include "TuningBindings.h"
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/string.h>
@@ -102,4 +103,5 @@ NB_MODULE(_compiler, module) {
   module.def("count_library_kernels", ops::getNumBuiltKernels);
   bindBuilder(module);
   bindMasks(module);
+  bindTuning(module);
 }

@@ -21,6 +21,7 @@ os.environ["PYTHONPATH"] = os.pathsep.join(
 # No test may touch the user's compile cache or dump folder.
 os.environ["KERNELC_CACHE"] = "0"
 os.environ.pop("KERNELC_DUMP_DIR", None)
+os.environ.pop("KERNELC_TUNE", None)
 
 
 def pytest_addoption(parser):

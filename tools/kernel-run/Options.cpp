@@ -120,7 +120,9 @@ static constexpr std::array kOptions = std::to_array<Option>({
      setCount<&RunOptions::repeat, kMaxRepeat>},
     {"check", "", "Compare the outputs with the interpreter's",
      setFlag<&RunOptions::check>},
-    {"tolerance", "R", "The relative tolerance of --check for floats",
+    {"tune", "", "Find and remember the fastest block sizes",
+     setFlag<&RunOptions::tune>},
+    {"tolerance", "R", "The tolerance of --check and --tune for floats",
      setTolerance},
     {"trace", "T.json", "Write trace values and program spans for Perfetto",
      setText<&RunOptions::trace>},
@@ -216,8 +218,8 @@ kernelc::parseRunOptions(std::span<const char *const> words) {
     return options;
   if (options.file.empty())
     return Error{"no FILE to run; --help shows the usage"};
-  if (options.tolerance && !options.check)
-    return Error{"--tolerance needs --check"};
+  if (options.tolerance && !options.check && !options.tune)
+    return Error{"--tolerance needs --check or --tune"};
   if ((options.stats || options.seed) && !isSimulated(options.device))
     return Error{std::string(options.stats ? "--stats" : "--seed") +
                  " needs --device sim:sm_80 or sim:sm_90a"};

@@ -17,6 +17,7 @@ struct RunOptions {
   int threads = 0;
   int repeat = 0;
   bool check = false;
+  bool tune = false;
   std::optional<double> tolerance;
   std::string trace;
   std::optional<CpuIsa> cpuIsa;

@@ -1,13 +1,14 @@
 //===- kernel-run.cpp - Runs a kernel on .npy arrays ----------------------===//
 
 #include "Arrays.h"
-#include "Compare.h"
 #include "Compiler/Compiler.h"
 #include "Compiler/Tools.h"
 #include "Interpreter/Interpreter.h"
 #include "Options.h"
 #include "Runtime/GpuDevice.h"
 #include "Timing.h"
+#include "Tuning.h"
+#include "Tuning/Compare.h"
 
 #include <algorithm>
 #include <csignal>
@@ -56,20 +57,18 @@ createDevice(const RunOptions &options, const std::optional<Module> &module,
   return source.createExecutable(options.kernel, device, *compileOptions);
 }
 
-static Expected<Engines> createEngines(const RunOptions &options) {
-  Expected<std::string> bytes = readFile(options.file);
-  if (!bytes)
-    return bytes.error();
+static Expected<Engines> createEngines(const RunOptions &options,
+                                       const std::string &bytes) {
   std::optional<Module> module;
-  if (Module::isModuleFile(*bytes)) {
-    Expected<Module> decoded = Module::deserialize(*bytes);
+  if (Module::isModuleFile(bytes)) {
+    Expected<Module> decoded = Module::deserialize(bytes);
     if (!decoded)
       return Error{options.file + ": " + decoded.error().message};
     module = std::move(*decoded);
   }
   Expected<KernelSource> source =
       module ? KernelSource::fromModule(*module)
-             : KernelSource::parse(*bytes, options.file);
+             : KernelSource::parse(bytes, options.file);
   if (!source)
     return source.error();
   if (Expected<KernelSource> kernel = source->select(options.kernel); !kernel)
@@ -84,6 +83,30 @@ static Expected<Engines> createEngines(const RunOptions &options) {
   if (!reference)
     return reference.error();
   return Engines{std::move(*device), std::move(*reference)};
+}
+
+/// The device with the tuned block sizes, or null if there are none.
+static Expected<std::unique_ptr<Executable>>
+createTunedDevice(const RunOptions &options, const std::string &bytes,
+                  const Signature &signature, const LaunchArrays &arrays) {
+  auto compile =
+      [&](const std::string &ir,
+          const RunOptions &settings) -> Expected<std::unique_ptr<Executable>> {
+    Expected<KernelSource> source = KernelSource::parse(ir, options.file);
+    if (!source)
+      return source.error();
+    return createDevice(settings, std::nullopt, *source);
+  };
+  RunOptions quiet = options;
+  quiet.remarks = false;
+  Expected<std::optional<std::string>> tuned =
+      findTunedText(bytes, signature, arrays.getViews(), options,
+                    [&](const std::string &ir) { return compile(ir, quiet); });
+  if (!tuned)
+    return tuned.error();
+  if (!*tuned)
+    return nullptr;
+  return compile(**tuned, options);
 }
 
 static Status checkOutputPaths(const Signature &signature,
@@ -102,7 +125,7 @@ static Status checkOutputPaths(const Signature &signature,
     if (parameter.isOutput())
       names += (count++ == 0 ? " (" : ", ") + parameter.name;
   bool hasOtherUse = options.check || options.repeat || options.stats ||
-                     !options.trace.empty();
+                     options.tune || !options.trace.empty();
   if (options.outputs.size() == count ||
       (options.outputs.empty() && hasOtherUse))
     return {};
@@ -185,16 +208,24 @@ static Status execute(const Engines &engines, const LaunchArrays &arrays,
 }
 
 static Status run(const RunOptions &options) {
-  Expected<Engines> engines = createEngines(options);
+  Expected<std::string> bytes = readFile(options.file);
+  if (!bytes)
+    return bytes.error();
+  Expected<Engines> engines = createEngines(options, *bytes);
   if (!engines)
     return engines.error();
-  const Signature &signature = engines->device->getSignature();
+  Signature signature = engines->device->getSignature();
   Expected<LaunchArrays> arrays =
       LaunchArrays::load(signature, options.inputs, options.sizes);
   if (!arrays)
     return arrays.error();
   if (Status status = checkOutputPaths(signature, options); !status)
     return status;
+  auto tuned = createTunedDevice(options, *bytes, signature, *arrays);
+  if (!tuned)
+    return tuned.error();
+  if (*tuned)
+    engines->device = std::move(*tuned);
 
   Trace trace;
   if (Status status = execute(*engines, *arrays, options, trace); !status)

@@ -35,6 +35,14 @@ struct ForwardConfig {
   bool isSplit = false;
 
   auto operator<=>(const ForwardConfig &) const = default;
+
+  void listKnobs(Knobs &knobs) {
+    if (packedHeads == 1)
+      knobs.addDotBlock("queries", block.queries);
+    // The caller has cut the parts at multiples of this.
+    if (!isSplit)
+      knobs.addDotBlock("keys", block.keys);
+  }
 };
 
 /// Then come out and lse, and if it is split, the number of parts and the keys
@@ -48,6 +56,13 @@ struct BackwardConfig {
   bool hasLseGradient;
 
   auto operator<=>(const BackwardConfig &) const = default;
+
+  void listKnobs(Knobs &knobs) {
+    knobs.addDotBlock("dq_queries", byQueries.queries);
+    knobs.addDotBlock("dq_keys", byQueries.keys);
+    knobs.addDotBlock("dkv_queries", byKeys.queries);
+    knobs.addDotBlock("dkv_keys", byKeys.keys);
+  }
 };
 
 /// Then come out, lse, d_out, any d_lse, dq, dk, dv, and any d_sinks.

@@ -3,6 +3,7 @@
 #ifndef KERNELC_LIB_KERNELS_LMCACHE_KERNELS_H
 #define KERNELC_LIB_KERNELS_LMCACHE_KERNELS_H
 
+#include "../Knobs.h"
 #include "Builder/Kernel.h"
 
 namespace kernelc::ops::lmcache {
@@ -16,6 +17,8 @@ struct CodecConfig {
   DType bufUnit = DType::U8;
 
   auto operator<=>(const CodecConfig &) const = default;
+
+  void listKnobs(Knobs &knobs) { knobs.addBlock("streams", streams); }
 };
 
 /// Takes `sym` and `cdf`.
@@ -53,6 +56,11 @@ struct RotationConfig {
   int64_t heads;
 
   auto operator<=>(const RotationConfig &) const = default;
+
+  void listKnobs(Knobs &knobs) {
+    knobs.addBlock("tokens", tokens);
+    knobs.addBlock("heads", heads);
+  }
 };
 
 /// Takes the old and the new positions, `key` and `cos_sin_cache`.

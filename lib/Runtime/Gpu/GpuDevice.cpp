@@ -48,6 +48,20 @@ Expected<GpuTarget> GpuDevice::getTarget() const {
   return targets->front();
 }
 
+Expected<std::string> GpuDevice::getModel() const {
+  Expected<const GpuChip *> chip = driver->findChip(ordinal);
+  if (!chip)
+    return chip.error();
+  return (*chip)->name;
+}
+
+Status GpuDevice::download(const void *from, std::span<std::byte> to) const {
+  return driver->withStream(*this, ordinal, nullptr, [&](GpuStream &stream) {
+    return stream.download(reinterpret_cast<uintptr_t>(from), to.data(),
+                           to.size());
+  });
+}
+
 Status GpuDevice::synchronize(std::optional<int> gpu, void *stream) const {
   return driver->withStream(*this, gpu, stream, &GpuStream::synchronize);
 }

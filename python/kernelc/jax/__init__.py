@@ -5,14 +5,14 @@ kernelc.jax.enable("cpu")
 """
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import jax
 
 from kernelc.jax._errors import UnsupportedError
 
-__all__ = ["UnsupportedError", "disable", "enable", "use"]
+__all__ = ["UnsupportedError", "autotune", "disable", "enable", "use"]
 
 _SUPPORTED_JAX = "0.10.2"
 _DEVICES = ("cpu", "interp", "cuda", "sim:sm_80", "sim:sm_90a")
@@ -49,6 +49,37 @@ def use(device: str | None) -> Iterator[None]:
         _check_device(device)
     with _setting()(device):
         yield
+
+
+def autotune(
+    options: Mapping[str, Sequence[Any]],
+    *,
+    again: bool = False,
+    progress: bool = True,
+    tolerance: float | None = None,
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Decorates a function, to give it the fastest values of keyword arguments.
+
+    The first call with some shapes times the candidates, unless the cache holds a
+    winner. Those that raise, or disagree with the first that runs, are dropped.
+
+    Args:
+        options: The values to try for each keyword, the default first.
+        again: Tune even if the cache holds a winner.
+        progress: Show each candidate on `sys.stderr`.
+        tolerance: How far floats may differ, relatively. The default follows the
+            dtype.
+    """
+    _setting()
+    from kernelc.jax import _autotune
+
+    space = _autotune.check_space(options)
+    if tolerance is not None and not 0 <= tolerance < 1:
+        raise ValueError(f"tolerance must be from 0 to below 1, but is {tolerance}")
+    settings = _autotune.Settings(bool(again), bool(progress), tolerance)
+    return lambda function: _autotune.wrap(
+        function, space, settings, lambda: _setting().value
+    )
 
 
 def _check_device(device: str) -> None:

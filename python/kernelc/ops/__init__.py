@@ -6,6 +6,7 @@ GPU, and "cpu" for the rest.
 """
 
 from kernelc.ops._attention import attention
+from kernelc.ops._autotune import autotune
 from kernelc.ops._lmcache import (
     calculate_cdf,
     decode_fast_new,
@@ -18,6 +19,7 @@ from kernelc.ops._softmax import softmax
 
 __all__ = [
     "attention",
+    "autotune",
     "calculate_cdf",
     "decode_fast_new",
     "encode_fast_new",

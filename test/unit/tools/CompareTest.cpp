@@ -1,6 +1,6 @@
 //===- CompareTest.cpp - What kernel-run --check accepts ------------------===//
 
-#include "kernel-run/Compare.h"
+#include "Tuning/Compare.h"
 
 #include <gtest/gtest.h>
 

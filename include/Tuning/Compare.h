@@ -1,7 +1,7 @@
 //===- Compare.h - Comparing an array with its reference --------*- C++ -*-===//
 
-#ifndef KERNELC_TOOLS_KERNEL_RUN_COMPARE_H
-#define KERNELC_TOOLS_KERNEL_RUN_COMPARE_H
+#ifndef KERNELC_TUNING_COMPARE_H
+#define KERNELC_TUNING_COMPARE_H
 
 #include "Runtime/Array.h"
 
@@ -20,6 +20,24 @@ Status compareArrays(const ArrayView &actual, const ArrayView &reference,
                      const std::vector<bool> &ignored = {},
                      std::optional<double> tolerance = std::nullopt);
 
+/// `compareArrays`, for many arrays with one reference.
+class Reference {
+public:
+  Reference(ArrayView array, std::vector<bool> ignored,
+            std::optional<double> tolerance)
+      : reference(std::move(array)), ignored(std::move(ignored)),
+        tolerance(tolerance) {}
+
+  Status compare(const ArrayView &actual);
+
+private:
+  ArrayView reference;
+  std::vector<bool> ignored;
+  std::optional<double> tolerance;
+  /// Found on first need, since that takes a sort.
+  std::optional<double> scale;
+};
+
 } // namespace kernelc
 
-#endif // KERNELC_TOOLS_KERNEL_RUN_COMPARE_H
+#endif // KERNELC_TUNING_COMPARE_H

@@ -1,11 +1,12 @@
 //===- Compare.cpp - Comparing an array with its reference ----------------===//
 
-#include "Compare.h"
+#include "Tuning/Compare.h"
 
 #include "Runtime/Scalar.h"
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 using namespace kernelc;
@@ -35,6 +36,18 @@ static Precision getPrecision(DType type) {
 
 static Scalar getScalar(const ArrayView &array, int64_t position) {
   return Scalar::load(array.type, array.getElement(position));
+}
+
+static bool isRowMajor(const ArrayView &array) {
+  return array.strides ==
+         ArrayView::rowMajor(nullptr, array.type, array.shape).strides;
+}
+
+/// With one dimension if it is row-major, which spares `getElement` divisions.
+static ArrayView flatten(const ArrayView &array) {
+  return isRowMajor(array) ? ArrayView::rowMajor(array.data, array.type,
+                                                 {array.getNumElements()})
+                           : array;
 }
 
 /// A sum that cancels keeps an error as large as its neighbours', so the
@@ -67,11 +80,20 @@ Status kernelc::compareArrays(const ArrayView &actual,
                               const ArrayView &reference,
                               const std::vector<bool> &ignored,
                               std::optional<double> tolerance) {
+  return Reference(reference, ignored, tolerance).compare(actual);
+}
+
+Status Reference::compare(const ArrayView &actual) {
+  int64_t count = reference.getNumElements();
+  if (count == 0 || (isRowMajor(actual) && isRowMajor(reference) &&
+                     std::memcmp(actual.data, reference.data,
+                                 count * getByteWidth(actual.type)) == 0))
+    return {};
+
+  ArrayView flatActual = flatten(actual), flatReference = flatten(reference);
   bool exact = !isFloat(reference.type);
   Precision precision = getPrecision(reference.type);
   double relative = tolerance.value_or(precision.tolerance);
-  double absolute =
-      exact ? 0 : relative * findScale(reference, ignored) + precision.floor;
   auto matches = [&](Scalar got, Scalar wanted) {
     if (exact)
       return got.bits == wanted.bits;
@@ -79,15 +101,19 @@ Status kernelc::compareArrays(const ArrayView &actual,
     double y = wanted.toDouble();
     if (!std::isfinite(x) || !std::isfinite(y))
       return x == y || (std::isnan(x) && std::isnan(y));
-    return std::abs(x - y) <= relative * std::abs(y) + absolute;
+    if (std::abs(x - y) <= relative * std::abs(y))
+      return true;
+    if (!scale)
+      scale = findScale(flatReference, ignored);
+    return std::abs(x - y) <=
+           relative * std::abs(y) + (relative * *scale + precision.floor);
   };
 
-  int64_t count = reference.getNumElements();
   int64_t differences = 0;
   int64_t first = 0;
   for (int64_t i = 0; i < count; ++i) {
     if ((!ignored.empty() && ignored[i]) ||
-        matches(getScalar(actual, i), getScalar(reference, i)))
+        matches(getScalar(flatActual, i), getScalar(flatReference, i)))
       continue;
     if (differences++ == 0)
       first = i;

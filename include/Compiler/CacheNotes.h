@@ -1,0 +1,25 @@
+//===- CacheNotes.h - Short texts in the compile cache ----------*- C++ -*-===//
+//
+// A note is written, trusted and evicted like compiled code, but it outlasts a
+// rebuild of the compiler unless its key does not.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef KERNELC_COMPILER_CACHENOTES_H
+#define KERNELC_COMPILER_CACHENOTES_H
+
+#include "Compiler/Compiler.h"
+
+namespace kernelc {
+
+/// Nothing if the note is absent or damaged.
+std::optional<std::string> loadNote(const CacheOptions &options,
+                                    std::string_view key);
+
+/// Replaces the note, and returns whether the cache took it.
+bool storeNote(const CacheOptions &options, std::string_view key,
+               std::string_view text);
+
+} // namespace kernelc
+
+#endif // KERNELC_COMPILER_CACHENOTES_H
