@@ -139,6 +139,10 @@ KernelSource::compileModule(ModuleOptions moduleOptions,
     if (!job.variant)
       return job.variant.error();
     addVariant(module.kernels[job.kernel], std::move(*job.variant));
+    // That variant is known to be slow, and few launches take it.
+    if (const auto *cpu = std::get_if<VariantSpec>(&job.spec);
+        cpu && !cpu->assumes(LaunchPredicate::UnitStride))
+      continue;
     for (const std::string &remark : job.remarks)
       if (options.onRemark && delivered.insert(remark).second)
         options.onRemark(remark);

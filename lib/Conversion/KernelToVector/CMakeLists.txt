@@ -10,6 +10,7 @@ kernelc_add_mlir_library(KernelToVector
   Packs.cpp
   Reductions.cpp
   Refs.cpp
+  Remarks.cpp
   Reports.cpp
   Scans.cpp
   TileEvaluator.cpp

@@ -3,6 +3,7 @@
 #include "Conversion/Common/Readiness.h"
 #include "Conversion/Passes.h"
 #include "KernelLowering.h"
+#include "Remarks.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -78,6 +79,7 @@ struct ConvertKernelToVector
           })))
         return signalPassFailure();
       KernelLowering(func, shared).run();
+      remarkOnSlowPaths(func, shared.target, unitStride);
       func.erase();
     }
     module->setAttr("kernel.sites",

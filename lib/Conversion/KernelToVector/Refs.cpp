@@ -2,6 +2,8 @@
 
 #include "Refs.h"
 
+#include "Remarks.h"
+
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 
@@ -126,6 +128,8 @@ Address RefDescriptor::getAddress(CodeBuilder &b,
 
 Value cpu::emitAccess(CodeBuilder &b, AccessOpInterface op, Address address,
                       Value active, function_ref<Value(Value)> getOperand) {
+  if (address.offsets)
+    markScattered(op);
   Value wanted = op.getMask() ? getOperand(op.getMask()) : Value();
   if (auto load = dyn_cast<LoadOp>(*op)) {
     // Reading one backed element is harmless, whichever lanes want it.
