@@ -33,11 +33,13 @@ kernel.func @causal_row(%x: inout [8, 16] f32, %lengths: in [Q, K] i8) {
   }
 }
 
-// A conjunction of bands is a band: two rounds, and no block is classified.
+// A conjunction of bands is a band: two rounds, and no block is classified. The
+// spans follow the rows of the tile, which here are keys.
 // CHECK-LABEL: @window_column
 // CHECK:       scf.for %{{.*}} = %c0{{.*}} to %c2
 // CHECK:         scf.for
-// CHECK:           arith.cmpi sge, {{.*}} : tensor<16x8xi32>
+// CHECK:           %[[BEGIN:.*]] = kernel.broadcast %{{.*}} dims [0] : tensor<16xi32>
+// CHECK:           arith.cmpi sge, %{{.*}}, %[[BEGIN]] : tensor<16x8xi32>
 // CHECK:           arith.cmpi slt, {{.*}} : tensor<16x8xi32>
 // CHECK:           math.exp
 // CHECK:         scf.for

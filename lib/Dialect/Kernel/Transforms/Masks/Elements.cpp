@@ -5,6 +5,9 @@
 // and conjunctions and the lengths only tighten them. So a causal mask costs
 // one comparison for each element, and a local one two.
 //
+// In a transposed tile each key gets a span of queries instead. The spans then
+// still follow the rows, of which a GPU's thread holds few.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Elements.h"
@@ -25,10 +28,16 @@ public:
   Domain(const MaskBlock &block, Expr query, Expr key)
       : block(block), element({query, key}) {}
 
+  Axis getRowAxis() const { return transposed ? Axis::Keys : Axis::Queries; }
+  Axis getColumnAxis() const { return transposed ? Axis::Queries : Axis::Keys; }
+  const BlockSide &getSide(Axis axis) const {
+    return axis == Axis::Queries ? block.queries : block.keys;
+  }
+
   /// The `i32` positions within the block along `axis`.
   Expr getPositions(Axis axis) const;
-  /// Repeats a scalar for each query.
-  Expr repeatForQueries(Expr scalar) const;
+  /// Repeats a scalar for each row.
+  Expr repeatForRows(Expr scalar) const;
   /// Repeats what has one value per position of `axis` for each element.
   Expr spread(Expr values, Axis axis) const;
   /// Reads the ids of the positions along `axis`, or the elements of an array.
@@ -40,9 +49,6 @@ public:
 private:
   ImplicitLocOpBuilder &getBuilder() const {
     return block.queries.span.begin.getBuilder();
-  }
-  const BlockSide &getSide(Axis axis) const {
-    return axis == Axis::Queries ? block.queries : block.keys;
   }
   ViewDim getWindow(Axis axis) const {
     return {Value(getSide(axis).span.begin),
@@ -70,10 +76,10 @@ Expr Domain::getPositions(Axis axis) const {
   return wrap(IotaOp::create(getBuilder(), type, /*dim=*/0));
 }
 
-Expr Domain::repeatForQueries(Expr scalar) const {
+Expr Domain::repeatForRows(Expr scalar) const {
   if (!element.empty())
     return scalar;
-  Type type = getValueType(block.queries.size, scalar.getType());
+  Type type = getValueType(getSide(getRowAxis()).size, scalar.getType());
   return wrap(
       BroadcastOp::create(getBuilder(), type, scalar, ArrayRef<int64_t>()));
 }
@@ -114,7 +120,7 @@ Expr Domain::loadDense(const Node &dense) const {
 }
 
 namespace {
-/// The elements whose key lies in `[begin, end)` of their query, and that
+/// The elements whose column lies in `[begin, end)` of their row, and that
 /// `bits` selects. An absent part excludes nothing.
 struct Selection {
   std::optional<Expr> begin, end, bits;
@@ -134,8 +140,9 @@ struct Selection {
 class Evaluator : public FormulaVisitor<Evaluator, Selection> {
 public:
   explicit Evaluator(const Domain &domain)
-      : domain(domain), queries(domain.block.queries), keys(domain.block.keys),
-        query(domain.getPositions(Axis::Queries)) {}
+      : domain(domain), rows(domain.getSide(domain.getRowAxis())),
+        columns(domain.getSide(domain.getColumnAxis())),
+        row(domain.getPositions(domain.getRowAxis())) {}
 
   /// Evaluates `formula` within the lengths.
   Expr run(const Formula &formula);
@@ -144,50 +151,52 @@ public:
 
 private:
   Expr toBits(const Selection &selection) const;
+  Selection selectBand(const Node &band) const;
   Selection selectChunks(Expr size) const;
 
-  /// A scalar as an `i32` for each query. Values so far out that adding a
-  /// query's position leaves them outside the block are drawn in.
-  Expr perQuery(Expr scalar) const {
-    return domain.repeatForQueries(
-        narrow(clamp(scalar, -queries.size, keys.size)));
+  /// A scalar as an `i32` for each row. Values so far out that adding a
+  /// row's position leaves them outside the block are drawn in.
+  Expr perRow(Expr scalar) const {
+    return domain.repeatForRows(
+        narrow(clamp(scalar, -rows.size, columns.size)));
   }
 
-  /// The position within the block of each query's key `q + distance`.
-  Expr getKeyAt(Term distance) const {
-    return query + perQuery(queries.span.begin - keys.span.begin + distance);
+  /// The position within the block of the column `distance` past each row.
+  Expr getColumnAt(Term distance) const {
+    return row + perRow(rows.span.begin - columns.span.begin + distance);
   }
 
   const Domain &domain;
-  BlockSide queries, keys;
-  Expr query;
+  BlockSide rows, columns;
+  Expr row;
 };
 } // namespace
 
 Expr Evaluator::run(const Formula &formula) {
-  Expr numQueries = domain.repeatForQueries(narrow(queries.getNumPositions()));
-  Expr numKeys = domain.repeatForQueries(narrow(keys.getNumPositions()));
-  return toBits(visit(formula).intersect(
-      {.end = select(query < numQueries, numKeys, 0)}));
+  Expr numRows = domain.repeatForRows(narrow(rows.getNumPositions()));
+  Expr numColumns = domain.repeatForRows(narrow(columns.getNumPositions()));
+  return toBits(
+      visit(formula).intersect({.end = select(row < numRows, numColumns, 0)}));
 }
 
 Expr Evaluator::toBits(const Selection &selection) const {
-  Expr key = domain.spread(domain.getPositions(Axis::Keys), Axis::Keys);
+  Axis down = domain.getRowAxis(), across = domain.getColumnAxis();
+  Expr column = domain.spread(domain.getPositions(across), across);
   std::optional<Expr> bits = selection.bits;
   auto require = [&](Expr holds) { bits = bits ? *bits & holds : holds; };
   if (selection.begin)
-    require(key >= domain.spread(*selection.begin, Axis::Queries));
+    require(column >= domain.spread(*selection.begin, down));
   if (selection.end)
-    require(key < domain.spread(*selection.end, Axis::Queries));
-  return bits ? *bits : key >= 0;
+    require(column < domain.spread(*selection.end, down));
+  return bits ? *bits : column >= 0;
 }
 
 /// `values % divisor` for a scalar divisor in [1, 2^31), without dividing each
 /// element: a reciprocal that is rounded down underestimates by at most one.
 static Expr remainderByScalar(const Domain &domain, Expr values, Expr divisor) {
-  Expr reciprocal = domain.repeatForQueries(narrow(quotient(
+  Expr reciprocal = domain.repeatForRows(narrow(quotient(
       constantLike(divisor, std::numeric_limits<uint32_t>::max()), divisor)));
-  Expr divisors = domain.repeatForQueries(narrow(divisor));
+  Expr divisors = domain.repeatForRows(narrow(divisor));
   Expr estimate = values.wrap(
       arith::MulUIExtendedOp::create(values.getBuilder(), values, reciprocal)
           .getHigh());
@@ -195,32 +204,46 @@ static Expr remainderByScalar(const Domain &domain, Expr values, Expr divisor) {
   return unsignedMin(rest, rest - divisors);
 }
 
+Selection Evaluator::selectBand(const Node &band) const {
+  bool ofQueries = domain.getRowAxis() == Axis::Queries;
+  auto getDistance = [&](Value bound) {
+    Expr distance = row.wrap(bound);
+    return ofQueries ? distance : constantLike(distance, 0) - distance;
+  };
+  Selection selection;
+  if (Value below = ofQueries ? band.lowest : band.highest)
+    selection.begin = getColumnAt(getDistance(below));
+  if (Value above = ofQueries ? band.highest : band.lowest)
+    selection.end = getColumnAt(getDistance(above) + 1);
+  return selection;
+}
+
 Selection Evaluator::selectChunks(Expr size) const {
-  // The first queries finish a chunk that may have started far away. For the
+  // The first rows finish a chunk that may have started far away. For the
   // later ones, a chunk longer than the block acts like one of its length.
-  Expr intoChunk = remainder(queries.span.begin, size);
-  Expr firstBegin = perQuery(queries.span.begin - intoChunk - keys.span.begin);
-  Expr pastFirst = query - domain.repeatForQueries(narrow(
-                               signedMin(size - intoChunk, queries.size)));
-  Expr diagonal = getKeyAt(0);
-  Expr laterBegin = diagonal - remainderByScalar(domain, pastFirst,
-                                                 signedMin(size, queries.size));
-  return {select(pastFirst < 0, firstBegin, laterBegin), diagonal + 1};
+  Expr intoChunk = remainder(rows.span.begin, size);
+  Expr pastFirst = row - domain.repeatForRows(
+                             narrow(signedMin(size - intoChunk, rows.size)));
+  Expr intoLater =
+      remainderByScalar(domain, pastFirst, signedMin(size, rows.size));
+  // The column `distance` past the start of each row's chunk.
+  auto getFromStart = [&](Term distance) {
+    Expr ofFirst =
+        perRow(rows.span.begin - intoChunk - columns.span.begin + distance);
+    return select(pastFirst < 0, ofFirst, getColumnAt(distance) - intoLater);
+  };
+  if (domain.getRowAxis() == Axis::Queries)
+    return {getFromStart(0), getColumnAt(1)};
+  return {getColumnAt(0), getFromStart(size)};
 }
 
 Selection Evaluator::compute(const Node &node) {
-  auto scalar = [&](Value value) { return query.wrap(value); };
+  auto scalar = [&](Value value) { return row.wrap(value); };
   switch (node.kind) {
   case Kind::Never:
-    return {.end = constantLike(query, 0)};
-  case Kind::Band: {
-    Selection band;
-    if (node.lowest)
-      band.begin = getKeyAt(scalar(node.lowest));
-    if (node.highest)
-      band.end = getKeyAt(scalar(node.highest) + 1);
-    return band;
-  }
+    return {.end = constantLike(row, 0)};
+  case Kind::Band:
+    return selectBand(node);
   case Kind::Chunks:
     return selectChunks(scalar(node.chunkSize));
   case Kind::Dense:
