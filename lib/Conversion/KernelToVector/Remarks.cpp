@@ -16,9 +16,9 @@ static constexpr StringLiteral kScatteredAttr = "kernel_cpu.scattered";
 /// The L2 cache of a recent server core. Code is not compiled for one model, so
 /// this cannot be the host's.
 static constexpr int64_t kCacheBytes = 1 << 20;
-/// A nest with less than this share of the elements of the largest costs little
-/// however it moves them.
-static constexpr int64_t kMinorShare = 8;
+/// Beside a nest with this many times its elements, a nest costs little however
+/// it moves them.
+static constexpr int64_t kMinorShare = 16;
 
 void cpu::markScattered(Operation *access) {
   access->setAttr(kScatteredAttr, UnitAttr::get(access->getContext()));
@@ -29,7 +29,7 @@ class Remarks {
 public:
   explicit Remarks(VectorTarget target) : target(target) {}
 
-  void checkAccesses(GridOp grid);
+  void checkAccess(AccessOpInterface access);
   void checkCache(GridOp grid);
   void checkRegisters(FusionOp fusion);
   void checkLanes(MapOp map);
@@ -55,29 +55,37 @@ static int64_t countElements(FusionOp fusion) {
   return fusion ? ShapedType::getNumElements(fusion.getDomain()) : 0;
 }
 
-void Remarks::checkAccesses(GridOp grid) {
-  int64_t largest = 0;
-  grid.walk([&](FusionOp fusion) {
-    largest = std::max(largest, countElements(fusion));
-  });
-  grid.walk([&](AccessOpInterface access) {
-    if (!access->hasAttr(kScatteredAttr) || !isa<LoadOp, StoreOp>(*access))
-      return;
-    StringRef what = isa<LoadOp>(*access)
-                         ? "this gathers, one element at a time: "
-                         : "this scatters, one element at a time: ";
-    if (!access.getIndices().empty())
-      return emit(access.getLoc(),
-                  what + "its indices are not known to be consecutive along "
-                         "the last dimension");
-    // A pack pays once for what the dot then reads many times.
-    if (!access->getParentOfType<PackOp>() &&
-        countElements(access->getParentOfType<FusionOp>()) * kMinorShare >
-            largest)
-      emit(access.getLoc(),
-           what + "it is transposed or strided, so neighbours in a row of the "
-                  "tile are not neighbours in memory");
-  });
+/// Whether a much larger nest runs at least as often as `access`.
+static bool isMinor(Operation *access) {
+  int64_t elements = countElements(access->getParentOfType<FusionOp>());
+  Operation *loop = access;
+  while (!isa<LoopLikeOpInterface, GridOp>(loop))
+    loop = loop->getParentOp();
+  return loop
+      ->walk([&](FusionOp fusion) {
+        return countElements(fusion) / kMinorShare >= elements
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+void Remarks::checkAccess(AccessOpInterface access) {
+  // An atomic takes one element at a time wherever they are.
+  if (!access->hasAttr(kScatteredAttr) || !isa<LoadOp, StoreOp>(*access) ||
+      isMinor(access))
+    return;
+  StringRef what = isa<LoadOp>(*access)
+                       ? "this gathers, one element at a time: "
+                       : "this scatters, one element at a time: ";
+  if (!access.getIndices().empty())
+    emit(access.getLoc(), what + "its indices are not known to be consecutive "
+                                 "along the last dimension");
+  // A pack pays once for what the dot then reads many times.
+  else if (!access->getParentOfType<PackOp>())
+    emit(access.getLoc(),
+         what + "it is transposed or strided, so neighbours in a row of the "
+                "tile are not neighbours in memory");
 }
 
 //===----------------------------------------------------------------------===//
@@ -181,7 +189,7 @@ void cpu::remarkOnSlowPaths(FuncOp func, VectorTarget target, bool unitStride) {
   Remarks remarks(target);
   for (GridOp grid : func.getOps<GridOp>()) {
     if (unitStride)
-      remarks.checkAccesses(grid);
+      grid.walk([&](AccessOpInterface access) { remarks.checkAccess(access); });
     remarks.checkCache(grid);
     grid.walk([&](FusionOp fusion) { remarks.checkRegisters(fusion); });
     grid.walk([&](MapOp map) { remarks.checkLanes(map); });
