@@ -253,7 +253,7 @@ StartFn tuning::launchOnCopies(BuildFn build,
     Expected<std::shared_ptr<const Executable>> built = build(choice);
     if (!built)
       return built.error();
-    std::shared_ptr<const Executable> executable = *built;
+    std::shared_ptr<const Executable> executable = std::move(*built);
     if (!rig->isReady())
       if (Status status = rig->setUp(executable->getSignature(), arguments,
                                      device, options);

@@ -38,7 +38,8 @@ kernelc_add_unit_test(GpuRuntimeTests
 target_precompile_headers(GpuRuntimeTests REUSE_FROM RuntimeTests)
 add_dependencies(GpuRuntimeTests simulated-cuda)
 
-kernelc_add_unit_test(KernelRunTests tools/CompareTest.cpp LINK KernelCompare)
+kernelc_add_unit_test(TuningTests Tuning/CompareTest.cpp Tuning/TunerTest.cpp
+                      MLIR LINK KernelTuning)
 
 kernelc_add_unit_test(CompilerTests
   Compiler/CompilerTest.cpp
