@@ -40,15 +40,15 @@ class Problem:
         q, k = np.ogrid[: self.q_len, : self.kv_len]
         return (k <= q) & (k >= q - (self.window or self.q_len))
 
-    def by_kernelc(self, *inputs: Any) -> Any:
+    def by_kernelc(self, q: Any, k: Any, v: Any) -> Any:
         mask = masks.local(self.window, 0) if self.causal else None
-        return ops.attention(*inputs, mask)
+        return ops.attention(q, k, v, mask)
 
-    def by_torch(self, *inputs: Any) -> Any:
+    def by_torch(self, q: Any, k: Any, v: Any) -> Any:
         if self.window:
-            return scaled_dot_product_attention(*inputs, to_torch(self.allowed))
+            return scaled_dot_product_attention(q, k, v, to_torch(self.allowed))
         return scaled_dot_product_attention(
-            *inputs, is_causal=self.causal, enable_gqa=self.heads != self.kv_heads
+            q, k, v, is_causal=self.causal, enable_gqa=self.heads != self.kv_heads
         )
 
     def by_formula(self, xp: Any, *inputs: Any) -> Any:

@@ -20,7 +20,7 @@ struct Rows {
   builder::ViewDim tokens;
 };
 
-inline builder::ViewDim getBlock(Value index, int64_t size) {
+inline builder::ViewDim getBlock(const Value &index, int64_t size) {
   return builder::range(index * size, size);
 }
 

@@ -12,7 +12,9 @@ FOLDER = tools.ROOT / "benchmarks" / "library"
 
 def test_small_run(full, tmp_path):
     chart = tmp_path / "chart.svg"
-    sample = "" if full else "^(matmul/|softmax|planar_snake|lmcache_cdf)"
+    sample = (
+        "" if full else "^(matmul/|softmax|planar_snake|lmcache_cdf|plan/|splash_ir/t)"
+    )
     arguments = "--small", f"--filter={sample}", f"--chart={chart}"
     output = run_python("import ops_bench; ops_bench.main()", *arguments, cwd=FOLDER)
 
