@@ -5,6 +5,8 @@
 #include "Views.h"
 
 #include <algorithm>
+#include <bit>
+#include <thread>
 
 using namespace kernelc;
 using namespace kernelc::builder;
@@ -43,6 +45,9 @@ struct ContractionConfig {
   int64_t depth;
   int64_t snakeWidth;
   bool isPersistent;
+  /// Whether the sums are those of b' a', and are transposed as they are
+  /// stored.
+  bool isTurned = false;
 
   auto operator<=>(const ContractionConfig &) const = default;
 
@@ -65,8 +70,8 @@ static const MatmulBlocks &getBlocks(Target target, DType type) {
   static const auto &table = *new std::vector<MatmulBlocks>([] {
     MatmulBlocks cpu{
         {{1, 1}, {6, 6}, {18, 18}, {48, 48}, {576, 66}, {kAny, 144}},
-        {{16, 16}, {64, 64}, {384, 128}, {kAny, 256}},
-        {{16, 16}, {64, 64}, {384, 128}, {kAny, 256}}};
+        {{16, 16}, {64, 64}, {192, 128}, {256, 256}, {512, 512}, {kAny, 256}},
+        {{16, 16}, {64, 64}, {128, 128}, {256, 256}, {kAny, 512}}};
     MatmulBlocks gpuF32{{{16, 16}, {512, 64}, {kAny, 128}},
                         {{512, 64}, {kAny, 128}},
                         {{kAny, 16}},
@@ -161,6 +166,11 @@ Value ContractionKernel::accumulate(size_t dim, const ViewDim &rows,
                        ViewDim depth = range(start, config.depth);
                        Value lhs = load(viewBlock(0, rows, depth));
                        Value rhs = load(viewBlock(1, depth, columns));
+                       if (config.isTurned)
+                         return dot(rhs, lhs,
+                                    {.acc = before,
+                                     .transposeLhs = !isTransposed(1),
+                                     .transposeRhs = !isTransposed(0)});
                        return dot(lhs, rhs,
                                   {.acc = before,
                                    .transposeLhs = isTransposed(0),
@@ -194,8 +204,11 @@ Expected<KernelSource> ContractionKernel::build() {
     ViewDim rows = range(next[0] * config.height, config.height);
     ViewDim columns = range(next[1] * config.width, config.width);
     DType sumType = isFloat(config.resultType) ? DType::F32 : DType::I32;
+    auto turn = [&](const Value &tile) {
+      return config.isTurned ? transpose(tile) : tile;
+    };
     Value zeros = k.constant(0, sumType, {config.height, config.width});
-    Value sums = accumulate(0, rows, columns, zeros);
+    Value sums = turn(accumulate(0, rows, columns, turn(zeros)));
     store(viewBlock(2, rows, columns), convert(sums, config.resultType));
   };
   k.Builder::grid(axes, {}, {}, body, hints);
@@ -264,6 +277,34 @@ static bool isColumnMajor(const ArrayView &matrix) {
          (extents[0] == 1 || strides[0] != 1);
 }
 
+/// A larger block of b leaves the L2 cache no room for the others.
+static constexpr int64_t kMaxCpuRhsElements = int64_t{512} * 256;
+
+/// With few rows, the time goes into reading b. These blocks let a CPU read it
+/// once, in place and in long runs.
+static void streamRhs(ContractionConfig &config, int64_t rows,
+                      int64_t columns) {
+  constexpr int64_t kFewRows = 24;
+  constexpr int64_t kNarrowest = 256;
+  if (rows > kFewRows || columns < kNarrowest ||
+      config.operandType == DType::I8)
+    return;
+  if (!config.isTransposed[1]) {
+    // The width changes no sum, so it may follow the machine.
+    int64_t cores = std::max(std::thread::hardware_concurrency(), 1U);
+    config.width = std::clamp<int64_t>(
+        std::bit_floor<uint64_t>(columns / cores), kNarrowest, 2048);
+    config.height = rows == 1 ? 1 : (rows + 3) / 4 * 4;
+    config.depth = 8;
+    return;
+  }
+  config.width = 48;
+  config.depth *= 2;
+  config.isTurned = rows > 1;
+  if (config.isTurned)
+    config.height = std::bit_ceil<uint64_t>(std::max<int64_t>(rows, 8));
+}
+
 Status ops::contract(ArrayView a, ArrayView b, ArrayView c,
                      const std::array<std::string_view, 3> &names,
                      const Launcher &launcher) {
@@ -291,6 +332,10 @@ Status ops::contract(ArrayView a, ArrayView b, ArrayView c,
     config.isTransposed[i] = isColumnMajor(arrays[i]);
     if (config.isTransposed[i])
       swapLastDims(arrays[i]);
+  }
+  if (launcher.getTarget() == Target::Cpu) {
+    config.depth = std::min(config.depth, kMaxCpuRhsElements / config.width);
+    streamRhs(config, arrays[2].shape.end()[-2], arrays[2].shape.back());
   }
   std::ranges::for_each(arrays, normalizeStrides);
   return launcher.launch<buildContraction>(config, arrays);

@@ -303,3 +303,43 @@ kernel.func @partial_sums(%a: in [7, K] f32, %b: in [K, 17] f32,
     kernel.store %new, %cb : !kernel.ref<7x17xf32>
   }
 }
+
+// Few rows read b where it lies, unless a block meets an edge. Padding spares a
+// step only if both operands have it: the other may hold an infinity.
+kernel.func @few_rows(%a: in [$rows, K] $T, %b: in [L, N] $T, %c: inout [M, N] f32) {
+  %N = kernel.size N
+  %K = kernel.size K
+  %c0 = arith.constant 0 : index
+  %c8 = arith.constant 8 : index
+  %c83 = arith.constant 83 : index
+  %columns = arith.ceildivsi %N, %c83 : index
+  kernel.grid (%j in %columns parallel) {
+    %left = arith.muli %j, %c83 : index
+    %zeros = arith.constant dense<0.0> : tensor<${rows}x83xf32>
+    %sum = scf.for %k = %c0 to %K step %c8 iter_args(%acc = %zeros) -> tensor<${rows}x83xf32> {
+      %x = kernel.view %a[0 for $rows, %k for 8] padded : !kernel.ref<${rows}x?x$T>
+      %y = kernel.view %b[%k for 8, %left for 83] padded : !kernel.ref<?x?x$T>
+      %lhs = kernel.load %x : !kernel.ref<${rows}x8x$T>
+      %rhs = kernel.load %y : !kernel.ref<8x83x$T>
+      %next = kernel.dot %lhs, %rhs acc %acc
+          : tensor<${rows}x8x$T>, tensor<8x83x$T> -> tensor<${rows}x83xf32>
+      scf.yield %next : tensor<${rows}x83xf32>
+    }
+    %z = kernel.view %c[0 for $rows, %left for 83] padded : !kernel.ref<?x?xf32>
+    kernel.store %sum, %z : !kernel.ref<${rows}x83xf32>
+  }
+}
+
+// The store drops the product's last rows and columns, but the sum still needs them.
+kernel.func @clipped_and_summed(%a: in [40, 16] f32, %b: in [16, 200] f32,
+    %c: inout [M, N] f32, %total: out [] f32) {
+  kernel.grid () {
+    %lhs = kernel.load %a : !kernel.ref<40x16xf32>
+    %rhs = kernel.load %b : !kernel.ref<16x200xf32>
+    %product = kernel.dot %lhs, %rhs : tensor<40x16xf32>, tensor<16x200xf32> -> tensor<40x200xf32>
+    %z = kernel.view %c[0 for 40, 0 for 200] padded : !kernel.ref<?x?xf32>
+    kernel.store %product, %z : !kernel.ref<40x200xf32>
+    %sum = kernel.reduce arith.addf %product over [0, 1] : tensor<40x200xf32>
+    kernel.store %sum, %total : !kernel.ref<f32>
+  }
+}

@@ -85,6 +85,41 @@ def partial_sums(a, b, K):
     return np.reshape(sums, (-1, 7, 17))
 
 
+def ends_in_infinity(rng, shape):
+    a = rng.integers(-8, 9, shape).astype(float)
+    a[-1, -1] = np.inf
+    return a
+
+
+@kernel(
+    variants("T rows", ("bf16", 16), full=[("f32", 2), ("f16", 7), ("f32", 30)]),
+    M=(2, 1, 2),
+    N=(171, 83, 1),
+    K=(21, 16, 5),
+    L=(21, 16, 5),
+)
+def few_rows(a, b, M):
+    return (a.astype(float) @ b.astype(float))[:M]
+
+
+@kernel(
+    variants("T rows", ("f32", 7)),
+    name="few_rows",
+    M=7,
+    N=90,
+    K=13,
+    L=9,
+    a=ends_in_infinity,
+)
+def shorter_rhs(a, b):
+    return a @ pad_to(b, 13, 1)
+
+
+@kernel(M=(7, 40), N=(65, 200))
+def clipped_and_summed(a, b, M, N):
+    return (a @ b)[:M, :N], (a @ b).sum()
+
+
 def operands(k, batch, m, n, depth, transposed, types=("f32", "f32"), generator=None):
     a = (depth, m) if "a" in transposed else (m, depth)
     b = (n, depth) if "b" in transposed else (depth, n)

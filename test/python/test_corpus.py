@@ -244,7 +244,9 @@ def test_compiles_for_avx512(topic, root, tmp_path, full):
     kernels = [k for k in KERNELS if k.id.startswith(f"{topic}-")]
     for kernel in kernels if full else kernels[:1]:
         source, _ = prepare(kernel, root)
-        assert tools.AVX512.compile(source, tmp_path / kernel.id).stat().st_size > 0
+        assert (
+            tools.AVX512_BF16.compile(source, tmp_path / kernel.id).stat().st_size > 0
+        )
 
 
 def declared_ops(header):

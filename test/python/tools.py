@@ -120,6 +120,7 @@ class Level:
 GENERIC = Level("generic", ("--cpu-isa=generic",))
 AVX2 = Level("avx2", ("--cpu-isa=avx2",))
 AVX512 = Level("avx512", ("--cpu-isa=avx512",))
+AVX512_BF16 = Level("avx512bf16", ("--cpu-isa=avx512bf16",))
 # The vector width and register count of AVX-512, in AVX2 instructions.
 AVX512_SHAPE = Level("avx512-shape", ("--cpu-isa=avx2", "--cpu-vector-shape=avx512"))
 SM_80 = Level("sm_80", (), "sm_80", "sim:sm_80")
@@ -131,7 +132,8 @@ def runnable_cpu_levels():
     cpuinfo = Path("/proc/cpuinfo")
     features = set(cpuinfo.read_text().split()) if cpuinfo.exists() else set()
     if {"avx512f", "avx512bw", "avx512dq", "avx512vl"} <= features:
-        return [GENERIC, AVX2, AVX512]
+        has_dots = {"avx512_bf16", "avx512_vnni"} <= features
+        return [GENERIC, AVX2, AVX512_BF16 if has_dots else AVX512]
     if {"avx2", "fma", "f16c"} <= features:
         return [GENERIC, AVX2, AVX512_SHAPE]
     return [GENERIC]
