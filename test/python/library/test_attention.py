@@ -283,6 +283,21 @@ print(run(16384) - before)
     assert int(subprocess.check_output([sys.executable, "-c", script])) < 32 * 1024
 
 
+def test_a_split_cache_is_not_copied():
+    script = """
+import re, numpy as np
+from kernelc import masks, ops
+q, cache = np.ones((1, 4, 1, 64), np.float32), np.ones((1, 1, 2**17, 64), np.float32)
+def run(length):
+    part = cache[:, :, :length]
+    ops.attention(q, part, part, masks.causal(length))
+    return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+before = run(2048)
+print(run(2**17) - before)
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", script])) < 8 * 1024
+
+
 @pytest.mark.parametrize("place", LAYOUTS)
 def test_awkward_arrays(device, place):
     inputs = map(place, make_inputs(30, 45, heads=(2, 1), batch=2))

@@ -84,6 +84,44 @@ struct Reuse {
 
 } // namespace
 
+static std::optional<unsigned> getAxis(Value value, GridOp grid) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (argument && argument.getOwner() == grid.getBody() &&
+      argument.getArgNumber() < grid.getRank())
+    return argument.getArgNumber();
+  return std::nullopt;
+}
+
+/// Marks the axes along which programs share out the range of a loop's
+/// `counter`: it starts from their coordinate times a run-time length. A start
+/// that moves by a constant is taken for that of overlapping windows.
+static void markSplitAxes(Value counter, GridOp grid,
+                          llvm::SmallBitVector &axes) {
+  SetVector<Value> sources;
+  sources.insert(counter);
+  for (size_t next = 0; next < sources.size(); ++next) {
+    Value source = sources[next];
+    if (isSameInAllPrograms(source, grid))
+      continue;
+    Operation *op = source.getDefiningOp();
+    if (!op) {
+      if (auto loop =
+              dyn_cast<scf::ForOp>(source.getParentBlock()->getParentOp()))
+        sources.insert(loop.getLowerBound());
+      continue;
+    }
+    sources.insert_range(op->getOperands());
+    if (!isa<arith::MulIOp>(op) ||
+        llvm::any_of(op->getOperands(), [](Value factor) {
+          return matchPattern(factor, m_Constant());
+        }))
+      continue;
+    for (Value factor : op->getOperands())
+      if (std::optional<unsigned> axis = getAxis(factor, grid))
+        axes.set(*axis);
+  }
+}
+
 static Reuse estimateReuse(ViewOp view, GridOp grid) {
   Reuse reuse{llvm::SmallBitVector(grid.getRank())};
   SetVector<Value> sources;
@@ -93,10 +131,11 @@ static Reuse estimateReuse(ViewOp view, GridOp grid) {
     Value source = sources[next];
     if (isSameInAllPrograms(source, grid))
       continue;
-    if (auto argument = dyn_cast<BlockArgument>(source)) {
-      if (argument.getOwner() == grid.getBody() &&
-          argument.getArgNumber() < grid.getRank())
-        reuse.followedAxes.set(argument.getArgNumber());
+    if (isa<BlockArgument>(source)) {
+      if (std::optional<unsigned> axis = getAxis(source, grid))
+        reuse.followedAxes.set(*axis);
+      else
+        markSplitAxes(source, grid, reuse.followedAxes);
       continue;
     }
     Operation *op = source.getDefiningOp();

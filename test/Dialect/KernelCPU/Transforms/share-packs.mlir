@@ -58,3 +58,26 @@ kernel.func @scaled(%s: in [B] f32, %b: in [16, 16] f32, %c: out [B, 16, 16] f32
     kernel.store %d, %out : !kernel.ref<16x16xf32>
   }
 }
+
+// The programs share out the range of the loop, so no two want one window.
+// CHECK-LABEL: @split_range
+// CHECK-NOT: kernel_cpu.cache
+kernel.func @split_range(%a: in [P, 16, 16] f32, %b: in [16, N] f32, %c: out [16, N] f32) {
+  %P = kernel.size P
+  %N = kernel.size N
+  %length = arith.divui %N, %P : index
+  kernel.grid (%part in %P parallel) {
+    %c16 = arith.constant 16 : index
+    %begin = arith.muli %part, %length : index
+    %end = arith.addi %begin, %length : index
+    %left = kernel.view %a[%part, 0 for 16, 0 for 16] : !kernel.ref<?x16x16xf32>
+    scf.for %j = %begin to %end step %c16 {
+      %right = kernel.view %b[0 for 16, %j for 16] padded : !kernel.ref<16x?xf32>
+      %out = kernel.view %c[0 for 16, %j for 16] padded : !kernel.ref<16x?xf32>
+      %x = kernel.load %left : !kernel.ref<16x16xf32>
+      %y = kernel.load %right : !kernel.ref<16x16xf32>
+      %d = kernel.dot %x, %y : tensor<16x16xf32>, tensor<16x16xf32> -> tensor<16x16xf32>
+      kernel.store %d, %out : !kernel.ref<16x16xf32>
+    }
+  }
+}
