@@ -8,6 +8,7 @@ kernelc_add_mlir_library(KernelToVector
   Memory.cpp
   Nests.cpp
   Packs.cpp
+  Prefetcher.cpp
   Reductions.cpp
   Refs.cpp
   Remarks.cpp

@@ -6,12 +6,10 @@ using namespace mlir;
 using namespace mlir::kernel;
 using namespace mlir::kernel::cpu;
 
-/// Enough independent sums to hide the latency of an addition.
-constexpr int64_t kMaxInterleave = 4;
-
 Nest::Nest(KernelLowering &kernel, FusionOp fusion)
     : kernel(kernel), b(kernel.b), fusion(fusion), anchor(fusion.getAnchor()),
-      domain(fusion.getDomain()), laneDim(domain.size() - 1) {
+      domain(fusion.getDomain()), laneDim(domain.size() - 1),
+      prefetcher(kernel, fusion) {
   while (laneDim > 0 && domain[laneDim] == 1)
     --laneDim;
   rowLength = laneDim == 0 && kernel.rowWindow ? kernel.rowWindow->count
@@ -43,20 +41,37 @@ int64_t Nest::chooseLanes() {
     if (int64_t panel = kernel.getRef(access.getRef()).panelWidth)
       length = std::min(length, panel);
   });
-  return kernel.module.target.getLanes(widestBits, length);
+  int64_t registerLanes = kernel.module.target.getLanes(widestBits, length);
+  return registerLanes * chooseRegisters(registerLanes);
 }
 
-/// A long body has enough to overlap already, and costs more to repeat.
-int64_t Nest::chooseInterleave() {
-  int64_t interleave = kMaxInterleave;
-  for (Operation &op : *fusion.getBody())
-    if (isa<math::MathDialect>(op.getDialect()) && !isa<math::AbsFOp>(op))
-      interleave = 1;
-  if (!kernel.module.unitStride)
-    interleave = 1;
-  while (interleave > 1 && (rowLength / lanes < 2 * interleave))
-    interleave /= 2;
-  return interleave;
+/// Whether each vector of the nest is one run of memory in every ref.
+bool Nest::isContiguous() {
+  return laneDim + 1 == domain.size() &&
+         llvm::all_of(*fusion.getBody(), [&](Operation &op) {
+           auto access = dyn_cast<AccessOpInterface>(op);
+           if (!access)
+             return !isa<TransposeOp, SliceOp>(op);
+           const RefDescriptor &ref = kernel.getRef(access.getRef());
+           return access.getIndices().empty() && !ref.panelWidth &&
+                  (ref.dims.empty() || isOneInteger(ref.dims.back().stride));
+         });
+}
+
+/// LLVM splits a vector of several registers op by op. That gives a sum or a
+/// polynomial independent work to wait in, without repeating any IR.
+int64_t Nest::chooseRegisters(int64_t registerLanes) {
+  auto reduce = dyn_cast_or_null<ReduceOp>(anchor);
+  if ((anchor && !reduce) || !isContiguous())
+    return 1;
+  bool hasPolynomial = llvm::any_of(*fusion.getBody(), [](Operation &op) {
+    return isa<math::MathDialect>(op.getDialect()) && !isa<math::AbsFOp>(op);
+  });
+  // The end of a row may run masked, and should be a small part of it.
+  int64_t rowRegisters = rowLength / registerLanes;
+  if (reduce && !hasPolynomial && rowRegisters >= 32)
+    return 4;
+  return (reduce || hasPolynomial) && rowRegisters >= 4 ? 2 : 1;
 }
 
 void Nest::forEachRow(function_ref<void(const Position &)> body,
@@ -82,52 +97,35 @@ static scf::ForOp getLoopOf(Value counter) {
   return cast<scf::ForOp>(counter.getParentBlock()->getParentOp());
 }
 
-Values Nest::walkRow(ArrayRef<Value> inits, VectorBody body, Join join) {
-  int64_t interleave = join ? chooseInterleave() : 1;
-  int64_t stride = interleave * lanes;
-  auto getCopy = [&](ArrayRef<Value> all, int64_t copy) {
-    return all.slice(copy * inits.size(), inits.size());
-  };
-
+Values Nest::walkRow(const Position &row, ArrayRef<Value> inits,
+                     VectorBody body) {
+  prefetcher.startRow(row.index);
   // Where the unchecked loop ends is known once its body has been emitted.
   Value safeEnd;
   auto runUnchecked = [&](Value column, ArrayRef<Value> carried) {
     scf::ForOp loop = getLoopOf(column);
-    Values next;
-    for (int64_t copy = 0; copy < interleave; ++copy) {
-      TileEvaluator evaluator(
-          kernel, {rowLength, lanes, b.add(column, copy * lanes), false, loop});
-      llvm::append_range(next, body(evaluator, getCopy(carried, copy)));
-      safeEnd = evaluator.getSafeLength();
-    }
+    prefetcher.fetch(column, lanes);
+    TileEvaluator evaluator(kernel, {rowLength, lanes, column, false, loop});
+    Values next = body(evaluator, carried);
+    safeEnd = evaluator.getSafeLength();
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPoint(loop);
-    safeEnd = b.binary<arith::AndIOp>(safeEnd, b.i64(-stride));
+    safeEnd = b.binary<arith::AndIOp>(safeEnd, b.i64(-lanes));
     loop.setUpperBound(safeEnd);
     return next;
   };
-  Values copies;
-  for (int64_t copy = 0; copy < interleave; ++copy)
-    llvm::append_range(copies, inits);
   Value end = b.i64(rowLength);
-  copies = b.forLoop(b.i64(0), end, b.i64(stride), copies, runUnchecked);
-
-  for (int64_t half = interleave / 2; half > 0; half /= 2) {
-    Values joined;
-    for (int64_t copy = 0; copy < half; ++copy)
-      llvm::append_range(
-          joined, join(getCopy(copies, copy), getCopy(copies, copy + half)));
-    copies = joined;
-  }
+  Values interior = b.forLoop(b.i64(0), end, b.i64(lanes), inits, runUnchecked);
   if (getConstantIntValue(safeEnd) == rowLength)
-    return copies;
+    return interior;
 
   auto runMasked = [&](Value column, ArrayRef<Value> carried) {
+    prefetcher.fetch(column, lanes);
     TileEvaluator evaluator(
         kernel, {rowLength, lanes, column, true, getLoopOf(column)});
     return body(evaluator, carried);
   };
-  return b.forLoop(safeEnd, end, b.i64(lanes), copies, runMasked);
+  return b.forLoop(safeEnd, end, b.i64(lanes), interior, runMasked);
 }
 
 void Nest::runElementwise(TileEvaluator &evaluator, const Position &row) {
@@ -164,7 +162,7 @@ Values Nest::combine(ArrayRef<Value> earlier, ArrayRef<Value> later) {
 
 static void lowerElementwise(Nest &nest) {
   nest.forEachRow([&](const Position &row) {
-    nest.walkRow({}, [&](TileEvaluator &evaluator, ArrayRef<Value>) {
+    nest.walkRow(row, {}, [&](TileEvaluator &evaluator, ArrayRef<Value>) {
       nest.runElementwise(evaluator, row);
       return Values();
     });

@@ -3,6 +3,7 @@
 #ifndef KERNELC_LIB_CONVERSION_KERNELTOVECTOR_NESTS_H
 #define KERNELC_LIB_CONVERSION_KERNELTOVECTOR_NESTS_H
 
+#include "Prefetcher.h"
 #include "TileEvaluator.h"
 
 namespace mlir::kernel::cpu {
@@ -19,12 +20,8 @@ public:
   /// Emits one vector's work, and returns the new values of what is carried.
   using VectorBody = function_ref<Values(TileEvaluator &, ArrayRef<Value>)>;
 
-  /// Joins two sets of carried values.
-  using Join = function_ref<Values(ArrayRef<Value>, ArrayRef<Value>)>;
-
-  /// Emits the loops along one row. With `join`, several vectors may be in
-  /// flight, each carrying its own values from `inits` on.
-  Values walkRow(ArrayRef<Value> inits, VectorBody body, Join join = nullptr);
+  /// Emits the loops along the row that starts at `row`.
+  Values walkRow(const Position &row, ArrayRef<Value> inits, VectorBody body);
 
   /// Runs the stores, and an anchor that works on each element alone.
   void runElementwise(TileEvaluator &evaluator, const Position &row);
@@ -46,7 +43,11 @@ public:
 
 private:
   int64_t chooseLanes();
-  int64_t chooseInterleave();
+  /// How many registers of `registerLanes` make one vector.
+  int64_t chooseRegisters(int64_t registerLanes);
+  bool isContiguous();
+
+  Prefetcher prefetcher;
 };
 
 void lowerReduce(Nest &nest, ReduceOp op);

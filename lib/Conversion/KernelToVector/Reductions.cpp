@@ -14,11 +14,28 @@ using namespace mlir;
 using namespace mlir::kernel;
 using namespace mlir::kernel::cpu;
 
-/// The value that the combiner leaves any other unchanged with, if it is known.
-static TypedAttr getIdentity(ReduceOp op) {
-  Operation *combiner = op.getSimpleCombiner();
-  if (!combiner)
+/// For each source the one op that combines it, if that is all there is.
+static SmallVector<Operation *> getSeparateCombiners(ReduceOp op) {
+  Block *body = op.getBody();
+  SmallVector<Operation *> combiners;
+  for (auto [index, result] :
+       llvm::enumerate(body->getTerminator()->getOperands())) {
+    Operation *combiner = result.getDefiningOp();
+    Value own[] = {body->getArgument(index),
+                   body->getArgument(op.getNumResults() + index)};
+    if (!combiner || !isElementwise(combiner) ||
+        combiner->getNumResults() != 1 ||
+        !llvm::equal(combiner->getOperands(), own))
+      return {};
+    combiners.push_back(combiner);
+  }
+  if (combiners.size() + 1 != body->getOperations().size())
     return {};
+  return combiners;
+}
+
+/// The value that `combiner` leaves any other unchanged with, if it is known.
+static TypedAttr getIdentity(Operation *combiner) {
   Type type = getLoweredElementType(combiner->getResult(0).getType());
   if (auto floatType = dyn_cast<FloatType>(type)) {
     const llvm::fltSemantics &format = floatType.getFloatSemantics();
@@ -33,29 +50,123 @@ static TypedAttr getIdentity(ReduceOp op) {
   return {};
 }
 
+namespace {
+
+/// Combines the lanes of a row, each source in the form that is fastest.
+///
+/// A maximum or minimum that honours NaN and the sign of zero takes six
+/// dependent instructions on x86. So it works on *keys*: integers in the order
+/// of the floats, rotated until the NaNs of both signs lie at the winning end.
+class RowCombiner {
+public:
+  RowCombiner(Nest &nest, ReduceOp op)
+      : nest(nest), b(nest.b), combiners(getSeparateCombiners(op)) {
+    if (!llvm::all_of(combiners, getIdentity))
+      combiners.clear();
+  }
+
+  /// Encoded; empty if they are not known.
+  Values getIdentities();
+  Values encode(Values elements);
+  Values decode(Values sums);
+  Values combine(ArrayRef<Value> earlier, ArrayRef<Value> later);
+
+private:
+  static bool usesKeys(Operation *combiner) {
+    return isa<arith::MaximumFOp, arith::MinimumFOp>(combiner);
+  }
+  static FloatType getFloatType(Operation *combiner) {
+    return cast<FloatType>(combiner->getResult(0).getType());
+  }
+  /// How far keys are rotated: the number of NaNs of one sign.
+  static int64_t getRotation(Operation *combiner);
+  /// Reverses the order of the negative numbers, and is its own inverse.
+  Value flipNegatives(Value bits);
+
+  Nest &nest;
+  CodeBuilder &b;
+  /// Empty unless each source has its own, with an identity.
+  SmallVector<Operation *> combiners;
+};
+
+} // namespace
+
+int64_t RowCombiner::getRotation(Operation *combiner) {
+  int64_t nans =
+      (int64_t{1} << (getFloatType(combiner).getFPMantissaWidth() - 1)) - 1;
+  return isa<arith::MaximumFOp>(combiner) ? -nans : nans;
+}
+
+Value RowCombiner::flipNegatives(Value bits) {
+  Type element = getElementTypeOrSelf(bits);
+  Value magnitude =
+      b.constant(element, llvm::maxIntN(element.getIntOrFloatBitWidth()));
+  Value signs = b.binary<arith::ShRSIOp>(
+      bits, b.constant(element, element.getIntOrFloatBitWidth() - 1));
+  return b.binary<arith::XOrIOp>(bits,
+                                 b.binary<arith::AndIOp>(signs, magnitude));
+}
+
+Values RowCombiner::getIdentities() {
+  Values identities;
+  for (Operation *combiner : combiners)
+    identities.push_back(arith::ConstantOp::create(b, getIdentity(combiner)));
+  return encode(identities);
+}
+
+Values RowCombiner::encode(Values elements) {
+  for (auto [combiner, value] : llvm::zip(combiners, elements)) {
+    if (!usesKeys(combiner))
+      continue;
+    Type bits = b.getIntegerType(getFloatType(combiner).getWidth());
+    value = b.add(flipNegatives(b.bitcast(value, bits)), getRotation(combiner));
+  }
+  return elements;
+}
+
+Values RowCombiner::decode(Values sums) {
+  for (auto [combiner, value] : llvm::zip(combiners, sums))
+    if (usesKeys(combiner))
+      value = b.bitcast(flipNegatives(b.add(value, -getRotation(combiner))),
+                        getFloatType(combiner));
+  return sums;
+}
+
+Values RowCombiner::combine(ArrayRef<Value> earlier, ArrayRef<Value> later) {
+  if (combiners.empty())
+    return nest.combine(earlier, later);
+  Values sums;
+  for (auto [combiner, x, y] : llvm::zip_equal(combiners, earlier, later)) {
+    if (!usesKeys(combiner))
+      sums.push_back(b.applyElementwise(combiner, {x, y}).front());
+    else
+      sums.push_back(isa<arith::MaximumFOp>(combiner) ? b.max(x, y)
+                                                      : b.min(x, y));
+  }
+  return sums;
+}
+
 /// Reduces one row to a uniform value for each source.
 static Values reduceRow(Nest &nest, ReduceOp op, const Position &row) {
   CodeBuilder &b = nest.b;
-  TypedAttr identity = getIdentity(op);
-  Values inits;
-  for (Type type : op.getSources().getTypes())
-    inits.push_back(identity ? Value(arith::ConstantOp::create(b, identity))
-                             : b.zero(getLoweredElementType(type)));
+  RowCombiner combiner(nest, op);
+  Values inits = combiner.getIdentities();
+  bool hasIdentities = !inits.empty();
+  if (!hasIdentities)
+    for (Type type : op.getSources().getTypes())
+      inits.push_back(b.zero(getLoweredElementType(type)));
 
   // No row is shorter than a vector, so the first one fills every lane.
   auto accumulate = [&](TileEvaluator &evaluator, ArrayRef<Value> sums) {
     nest.runElementwise(evaluator, row);
-    Values elements = evaluator.evaluateVectors(op.getSources(), row);
-    Values next = nest.combine(sums, elements);
-    if (!identity)
+    Values elements =
+        combiner.encode(evaluator.evaluateVectors(op.getSources(), row));
+    Values next = combiner.combine(sums, elements);
+    if (!hasIdentities)
       next = b.select(b.equals(evaluator.getColumn(), 0), elements, next);
     return b.select(evaluator.getLiveLanes(), next, sums);
   };
-  auto join = [&](ArrayRef<Value> a, ArrayRef<Value> c) {
-    return nest.combine(a, c);
-  };
-  Values sums = nest.walkRow(b.splat(inits, nest.lanes), accumulate,
-                             identity ? Nest::Join(join) : nullptr);
+  Values sums = nest.walkRow(row, b.splat(inits, nest.lanes), accumulate);
 
   for (int64_t half = nest.lanes / 2; half > 0; half /= 2) {
     auto takeHalf = [&](int64_t first) {
@@ -65,11 +176,11 @@ static Values reduceRow(Nest &nest, ReduceOp op, const Position &row) {
       });
     };
     Values low = takeHalf(0);
-    sums = nest.combine(low, takeHalf(half));
+    sums = combiner.combine(low, takeHalf(half));
   }
   for (Value &sum : sums)
     sum = vector::ExtractOp::create(b, sum, 0);
-  return sums;
+  return combiner.decode(sums);
 }
 
 void cpu::lowerReduce(Nest &nest, ReduceOp op) {
@@ -104,7 +215,7 @@ void cpu::lowerReduce(Nest &nest, ReduceOp op) {
       TileEvaluator single(nest.kernel, {1, 1, b.i64(0), false});
       return accumulate(single, reduceRow(nest, op, row));
     }
-    nest.walkRow({}, [&](TileEvaluator &evaluator, ArrayRef<Value>) {
+    nest.walkRow(row, {}, [&](TileEvaluator &evaluator, ArrayRef<Value>) {
       nest.runElementwise(evaluator, row);
       accumulate(evaluator, evaluator.evaluateVectors(op.getSources(), row));
       return Values();

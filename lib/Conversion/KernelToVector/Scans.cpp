@@ -93,7 +93,7 @@ void cpu::lowerScan(Nest &nest, ScanOp op) {
           b.select(isFirstRow, row.index[dim],
                    b.add(row.index[dim], op.getReverse() ? 1 : -1));
     }
-    nest.walkRow({}, [&](TileEvaluator &evaluator, ArrayRef<Value>) {
+    nest.walkRow(row, {}, [&](TileEvaluator &evaluator, ArrayRef<Value>) {
       Values values = evaluator.evaluateVectors(op.getSources(), row);
       if (crossesRows) {
         Values earlier;

@@ -12,7 +12,8 @@ using namespace mlir::kernel::cpu;
 TileEvaluator::TileEvaluator(KernelLowering &kernel, VectorSlot slot)
     : kernel(kernel), b(kernel.b), slot(slot) {
   if (slot.isMasked && slot.rowLength % slot.lanes != 0)
-    liveLanes = getLanesBelow(b.i64(slot.rowLength));
+    liveLanes =
+        getLanesBelow(hoistIf(true, [&] { return b.i64(slot.rowLength); }));
 }
 
 TileEvaluator::Key TileEvaluator::makeKey(Value value,
@@ -66,6 +67,9 @@ Values TileEvaluator::compute(Operation *op, const Position &position) {
     return {computeIota(iota, position)};
   if (auto map = dyn_cast<MapOp>(op))
     return computeMap(map, position);
+  if (auto compare = dyn_cast<arith::CmpIOp>(op))
+    if (Value holds = computeColumnTest(compare, position))
+      return {holds};
 
   if (DenseElementsAttr tile;
       matchPattern(op, m_Constant(&tile)) && !tile.isSplat())
@@ -102,6 +106,30 @@ Value TileEvaluator::computeIota(IotaOp op, const Position &position) {
   first = b.add(first, b.mul(slot.column, position.laneStep));
   return b.add(b.castInteger(first, element),
                b.mul(b.laneNumbers(element, slot.lanes), position.laneStep));
+}
+
+/// `iota < length` is how kernels mask the end of a row. Like a bounds check,
+/// it is left to the masked loop.
+Value TileEvaluator::computeColumnTest(arith::CmpIOp op,
+                                       const Position &position) {
+  auto iota = op.getLhs().getDefiningOp<IotaOp>();
+  auto spread = op.getRhs().getDefiningOp<BroadcastOp>();
+  bool isOneBound = spread ? !isTileType(spread.getSource().getType())
+                           : matchPattern(op.getRhs(), m_Constant());
+  if (!slot.isInterior() || op.getPredicate() != arith::CmpIPredicate::slt ||
+      !iota || !isOneBound || position.laneDim != iota.getDim() ||
+      position.laneStep != 1 ||
+      getLoweredElementType(iota.getType()).getIntOrFloatBitWidth() < 32)
+    return {};
+  Value bound = evaluate(op.getRhs(), position);
+  if (getLanes(bound))
+    return {};
+  return hoistIf(true, [&] {
+    Value first = position.index[iota.getDim()];
+    Value end = b.max(b.castInteger(bound, b.getI64Type()), first);
+    limitSafeLength(b.sub(end, first));
+    return b.constant(b.getI1Type(), 1);
+  });
 }
 
 Values TileEvaluator::computeMap(MapOp op, const Position &position) {
@@ -175,9 +203,16 @@ Position TileEvaluator::getSourcePosition(Operation *op,
 //===----------------------------------------------------------------------===//
 
 Value TileEvaluator::getLanesBelow(Value bound) {
-  Value count = b.clamp(b.sub(bound, slot.column), 0, slot.lanes);
-  return b.less(b.laneNumbers(b.getI32Type(), slot.lanes),
-                b.castInteger(count, b.getI32Type()));
+  Type i32 = b.getI32Type();
+  Value room = hoistIf(true, [&] {
+    return b.sub(b.castInteger(b.clamp(bound, 0, slot.rowLength), i32),
+                 b.laneNumbers(i32, slot.lanes));
+  });
+  return b.less(b.castInteger(slot.column, i32), room);
+}
+
+void TileEvaluator::limitSafeLength(Value bound) {
+  safeLength = hoistIf(true, [&] { return b.min(bound, getSafeLength()); });
 }
 
 Value TileEvaluator::getSafeLength() {
@@ -223,10 +258,8 @@ Address TileEvaluator::getRowAddress(const RefDescriptor &ref,
                      b.select(rowIsBacked, countBelow(dim.high), b.i64(0)));
   });
   if (!slot.isMasked) {
-    safeLength = hoistIf(true, [&] {
-      return b.min(b.select(b.equals(begin, 0), end, b.i64(0)),
-                   getSafeLength());
-    });
+    limitSafeLength(hoistIf(
+        true, [&] { return b.select(b.equals(begin, 0), end, b.i64(0)); }));
     return address;
   }
   address.mask = getLanesBelow(end);

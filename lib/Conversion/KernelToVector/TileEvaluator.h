@@ -36,6 +36,9 @@ struct VectorSlot {
   bool isMasked;
   /// Code for the whole row goes before this op; in place if it is null.
   Operation *columnLoop = nullptr;
+
+  /// Whether a masked loop takes over where this one ends.
+  bool isInterior() const { return columnLoop && !isMasked; }
 };
 
 class TileEvaluator {
@@ -76,6 +79,8 @@ private:
 
   Values compute(Operation *op, const Position &position);
   Value computeIota(IotaOp op, const Position &position);
+  /// Null unless `op` compares the column with one bound for the whole tile.
+  Value computeColumnTest(arith::CmpIOp op, const Position &position);
   Value computeAccess(AccessOpInterface op, const Position &position);
   Values computeMap(MapOp op, const Position &position);
   /// The position in the source of an op that only moves elements.
@@ -85,8 +90,10 @@ private:
   /// the bounds of the ref but not by the end of the row.
   Address getRowAddress(const RefDescriptor &ref, const Position &position);
   Address getIndexedAddress(AccessOpInterface op, const Position &position);
-  /// The lanes whose column is below `bound`.
+  /// The lanes whose column is below `bound`, which is the same for the row.
   Value getLanesBelow(Value bound);
+  /// Keeps the unchecked loop below `bound`, which is the same for the row.
+  void limitSafeLength(Value bound);
   Value getLanesToRead(const RefDescriptor &ref, const Address &address);
 
   KernelLowering &kernel;

@@ -19,7 +19,7 @@ constexpr int kSignBit = 0x8000;
 constexpr int kF16SmallestNormal = 0x0400;
 constexpr int kF16Infinity = 0x7c00;
 constexpr int kF16QuietNaN = 0x7e00;
-constexpr int kBF16QuietBit = 0x0040;
+constexpr int kQuietBit = 0x00400000;
 
 Expr toI32(Expr bits) {
   return bits.convert<arith::ExtUIOp>(bits.getBuilder().getI32Type());
@@ -31,19 +31,19 @@ Expr toI16(Expr bits) {
 
 Expr asF32(Expr bits) { return bits.fromBits(bits.getBuilder().getF32Type()); }
 
-/// Shifts right, rounding to nearest even. A carry out of the mantissa raises
-/// the exponent, as it should.
-Expr shiftRounding(Expr bits, int count) {
+/// After this, a shift right by `count` rounds to nearest even. A carry out of
+/// the mantissa raises the exponent, as it should.
+Expr addRounding(Expr bits, int count) {
   Expr lastKept = (bits >> count) & 1;
-  return (bits + ((1 << (count - 1)) - 1) + lastKept) >> count;
+  return bits + ((1 << (count - 1)) - 1) + lastKept;
 }
 
 Expr extendBF16(Expr bits) { return asF32(toI32(bits) << kBF16Shift); }
 
 Expr roundToBF16(Expr x) {
   Expr bits = x.toBits();
-  return toI16(select(isNaN(x), (bits >> kBF16Shift) | kBF16QuietBit,
-                      shiftRounding(bits, kBF16Shift)));
+  Expr rounded = addRounding(bits, kBF16Shift);
+  return toI16(select(isNaN(x), bits | kQuietBit, rounded) >> kBF16Shift);
 }
 
 Expr extendF16(Expr bits) {
@@ -63,8 +63,8 @@ Expr extendF16(Expr bits) {
 
 Expr roundToF16(Expr x) {
   Expr a = abs(x);
-  Expr normal =
-      unsignedMin(shiftRounding(a.toBits() - kRebias, kF16Shift), kF16Infinity);
+  Expr normal = unsignedMin(
+      addRounding(a.toBits() - kRebias, kF16Shift) >> kF16Shift, kF16Infinity);
   // The ULP of 0.5 is the smallest f16, so this addition does the rounding.
   Expr subnormal = (a + 0.5).toBits() & (2 * kF16SmallestNormal - 1);
   Expr magnitude =

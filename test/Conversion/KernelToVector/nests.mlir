@@ -26,10 +26,10 @@ kernel.func @edges(%y: inout [N] f32) {
   }
 }
 
-// Static bounds need no masked loop, and a sum keeps four vectors in flight.
+// Static bounds need no masked loop, and a long sum takes four registers.
 // CHECK-LABEL: llvm.func internal @grid.sum.0
 // CHECK:         scf.for {{.*}} step %c32_i64 iter_args
-// CHECK-COUNT-4:   arith.addf {{.*}} : vector<8xf32>
+// CHECK:           arith.addf {{.*}} : vector<32xf32>
 // CHECK-NEXT:      scf.yield
 // CHECK-NOT:     masked
 // CHECK:         llvm.return
@@ -38,6 +38,44 @@ kernel.func @sum(%x: in [1024] f32, %y: out [] f32) {
     %t = kernel.load %x : !kernel.ref<1024xf32>
     %sum = kernel.reduce arith.addf %t over [0] : tensor<1024xf32>
     kernel.store %sum, %y : !kernel.ref<f32>
+  }
+}
+
+// A maximum compares integers, and only the masked loop tests the column.
+// CHECK-LABEL: llvm.func internal @grid.maximum.0
+// CHECK:     scf.for {{.*}} step %c16_i64 iter_args
+// CHECK-NOT:   arith.cmpi
+// CHECK:       arith.maxsi {{.*}} : vector<16xi32>
+// CHECK:     scf.for {{.*}} step %c16_i64 iter_args
+// CHECK:       arith.cmpi slt
+// CHECK-NOT: arith.maximumf
+// CHECK:     llvm.return
+kernel.func @maximum(%x: in [128] f32, %n: in [] i32, %y: out [] f32) {
+  kernel.grid () {
+    %length = kernel.load %n : !kernel.ref<i32>
+    %bound = kernel.broadcast %length : i32 -> tensor<128xi32>
+    %column = kernel.iota 0 : tensor<128xi32>
+    %inside = arith.cmpi slt, %column, %bound : tensor<128xi32>
+    %t = kernel.load %x mask %inside : !kernel.ref<128xf32>
+    %max = kernel.reduce arith.maximumf %t over [0] : tensor<128xf32>
+    kernel.store %max, %y : !kernel.ref<f32>
+  }
+}
+
+// Two passes over a row fetch the next rows of both arrays.
+// CHECK-LABEL: llvm.func internal @grid.passes.0
+// CHECK:     llvm.intr.prefetch
+// CHECK:     llvm.intr.prefetch
+// CHECK:     llvm.return
+kernel.func @passes(%x: in [64, 256] f32, %y: out [64, 256] f32) {
+  kernel.grid (%i in 64 parallel) {
+    %source = kernel.view %x[%i, 0 for 256] : !kernel.ref<64x256xf32>
+    %target = kernel.view %y[%i, 0 for 256] : !kernel.ref<64x256xf32>
+    %t = kernel.load %source : !kernel.ref<256xf32>
+    %sum = kernel.reduce arith.addf %t over [0] : tensor<256xf32>
+    %sums = kernel.broadcast %sum : f32 -> tensor<256xf32>
+    %shares = arith.divf %t, %sums : tensor<256xf32>
+    kernel.store %shares, %target : !kernel.ref<256xf32>
   }
 }
 

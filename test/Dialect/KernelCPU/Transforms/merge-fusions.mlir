@@ -30,3 +30,22 @@ kernel.func @transposed(%x: in [8, 8] f32, %y: out [8, 8] f32) {
     kernel.store %sum, %y : !kernel.ref<8x8xf32>
   }
 }
+
+// Reduces of one tile become one reduce, which loads it once.
+// CHECK-LABEL: @siblings
+// CHECK:      kernel_cpu.fusion {
+// CHECK-NEXT:   %[[T:.*]] = kernel.load %x
+// CHECK-NEXT:   %[[SQUARES:.*]] = arith.mulf %[[T]], %[[T]]
+// CHECK-NEXT:   kernel.reduce %[[T]], %[[SQUARES]] over [1]
+// CHECK-NEXT:     arith.maximumf
+// CHECK-NEXT:     arith.addf
+kernel.func @siblings(%x: in [4, 64] f32, %y: out [4] f32) {
+  kernel.grid () {
+    %t = kernel.load %x : !kernel.ref<4x64xf32>
+    %squares = arith.mulf %t, %t : tensor<4x64xf32>
+    %max = kernel.reduce arith.maximumf %t over [1] : tensor<4x64xf32>
+    %sums = kernel.reduce arith.addf %squares over [1] : tensor<4x64xf32>
+    %ratios = arith.divf %max, %sums : tensor<4xf32>
+    kernel.store %ratios, %y : !kernel.ref<4xf32>
+  }
+}
