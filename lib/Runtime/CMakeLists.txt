@@ -1,7 +1,5 @@
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
-find_path(KERNELC_PTHREADPOOL_INCLUDE pthreadpool.h REQUIRED)
-find_library(KERNELC_PTHREADPOOL pthreadpool REQUIRED)
 
 # Links no LLVM, so that a program which only launches modules stays small.
 add_library(KernelRuntime STATIC
@@ -36,11 +34,10 @@ add_library(KernelRuntime STATIC
   Scalar.cpp
   Signature.cpp
   Trace.cpp
+  WorkerPool.cpp
 )
-target_include_directories(KernelRuntime SYSTEM
-                           PRIVATE ${KERNELC_PTHREADPOOL_INCLUDE})
 target_link_libraries(KernelRuntime
   PUBLIC KernelcHeaders
-  PRIVATE KernelSimulator ${KERNELC_PTHREADPOOL} Threads::Threads ZLIB::ZLIB
+  PRIVATE KernelSimulator Threads::Threads ZLIB::ZLIB
           ${CMAKE_DL_LIBS})
 kernelc_optimize(KernelRuntime)

@@ -3,12 +3,11 @@
 #include "DefaultThreadPool.h"
 
 #include "ProcessState.h"
+#include "WorkerPool.h"
 
 #include <algorithm>
 #include <array>
-#include <pthreadpool.h>
 #include <sched.h>
-#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -22,49 +21,7 @@ int kernelc::countUsableCpus() {
   return CPU_COUNT_S(sizeof(mask), mask.data());
 }
 
-/// pthreadpool waits for ever for a thread that the system refused to start, so
-/// rehearse with threads whose failure shows.
-static bool canStartThreads(int count) {
-  std::mutex gate;
-  std::vector<std::jthread> threads;
-  threads.reserve(count);
-  std::lock_guard closed(gate);
-  try {
-    for (int i = 0; i < count; ++i)
-      threads.emplace_back([&] { std::lock_guard passing(gate); });
-  } catch (const std::system_error &) {
-    return false;
-  }
-  return true;
-}
-
 namespace {
-
-class PthreadPool final : public ThreadPool {
-public:
-  explicit PthreadPool(pthreadpool_t pool) : pool(pool, pthreadpool_destroy) {}
-
-  int getNumThreads() const override {
-    return static_cast<int>(pthreadpool_get_threads_count(pool.get()));
-  }
-
-  void run(int count, const std::function<void(int)> &task) override {
-    auto call = [&](size_t index) { task(static_cast<int>(index)); };
-    // Workers that sleep at once leave the cores to the host's own pools.
-    pthreadpool_parallelize_1d(
-        pool.get(),
-        [](void *context, size_t index) {
-          (*static_cast<decltype(call) *>(context))(index);
-        },
-        &call, count, PTHREADPOOL_FLAG_YIELD_WORKERS);
-  }
-
-  /// Forgets threads that no longer exist; joining them would hang.
-  void abandon() { std::ignore = pool.release(); }
-
-private:
-  std::unique_ptr<pthreadpool, void (*)(pthreadpool_t)> pool;
-};
 
 /// The pools used most recently. A pool's size is fixed, and every thread of it
 /// wakes for every grid, so each thread count has its own.
@@ -78,29 +35,29 @@ public:
     }
     if (pools.size() == kMaxPools)
       pools.erase(pools.begin());
-    pthreadpool_t pool =
-        canStartThreads(threads - 1) ? pthreadpool_create(threads) : nullptr;
-    if (!pool)
-      return nullptr;
-    return pools.emplace_back(std::make_shared<PthreadPool>(pool));
+    std::shared_ptr<WorkerPool> pool = WorkerPool::create(threads);
+    if (pool)
+      pools.push_back(pool);
+    return pool;
   }
 
+  /// The threads no longer exist, and joining them would hang.
   void afterForkInChild() {
-    for (const std::shared_ptr<PthreadPool> &pool : pools)
-      pool->abandon();
+    abandoned.insert(abandoned.end(), pools.begin(), pools.end());
     pools.clear();
   }
 
 private:
   static constexpr size_t kMaxPools = 4;
-  std::vector<std::shared_ptr<PthreadPool>> pools;
+  std::vector<std::shared_ptr<WorkerPool>> pools;
+  std::vector<std::shared_ptr<WorkerPool>> abandoned;
 };
 
 } // namespace
 
 std::shared_ptr<ThreadPool> kernelc::getDefaultThreadPool(int threads) {
-  // A new worker spins for tens of milliseconds, so thousands of them on a few
-  // CPUs would stall the machine. A few too many still let tests interleave.
+  // Every worker wakes for every grid, so thousands of them on a few CPUs would
+  // stall the machine. A few too many still let tests interleave.
   constexpr int kAlwaysAllowed = 8;
   if (threads > kAlwaysAllowed)
     threads = std::min(threads, std::max(countUsableCpus(), kAlwaysAllowed));

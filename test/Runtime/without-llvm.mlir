@@ -8,7 +8,7 @@
 // RUN: llvm-nm --demangle %bin/launch-module >> %t.links
 // RUN: FileCheck %s --check-prefix=LINKS < %t.links \
 // RUN:   --implicit-check-not='{{libLLVM|libMLIR|llvm::|mlir::}}'
-// LINKS: libpthreadpool
+// LINKS: libz.so
 // LINKS: kernelc::Module::load
 
 kernel.func @square(%x: in [N] f32, %y: out [N] f32) {

@@ -5,9 +5,11 @@
 #include "Runtime/DefaultThreadPool.h"
 #include "Runtime/Memory.h"
 #include "Runtime/ProgramDealer.h"
+#include "Runtime/WorkerPool.h"
 
 #include <atomic>
 #include <cfenv>
+#include <csignal>
 #include <latch>
 #include <limits>
 #include <numeric>
@@ -194,6 +196,32 @@ TEST(Grid, FailsWhenTheSystemRefusesThreads) {
       launchGrid({99}, [](auto *, int64_t) {}, {.threads = 6});
   pthread_setattr_default_np(&usual);
   EXPECT_EQ(outcome, "cannot start 6 threads");
+}
+
+TEST(Grid, DoesNotWaitForAWorkerThatCannotRun) {
+  static std::latch stopped(1), resumed(1);
+  auto usual = std::signal(SIGUSR1, [](int) {
+    stopped.count_down();
+    resumed.wait();
+  });
+  std::shared_ptr<WorkerPool> pool = WorkerPool::create(2);
+  std::latch together(2);
+  pthread_t worker{};
+  pool->run(2, [&](int task) {
+    if (task == 1)
+      worker = pthread_self();
+    together.arrive_and_wait();
+  });
+  // By then the worker is asleep, and holds no lock.
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  pthread_kill(worker, SIGUSR1);
+  stopped.wait();
+
+  std::vector<int> tasks;
+  pool->run(2, [&](int task) { tasks.push_back(task); });
+  resumed.count_down();
+  std::signal(SIGUSR1, usual);
+  EXPECT_THAT(tasks, ElementsAre(0, 1));
 }
 
 TEST(Grid, RunsFromSeveralThreadsAtOnce) {
