@@ -64,6 +64,41 @@ kernel.func @snake_in_nd_loop(%sums: out [4] i64) {
   }
 }
 
+// Snakes that follow a loop's steps, past their last cell too. Each query is
+// rows, columns and workers. The third snake grows with the step.
+kernel.func @snakes_along_steps(%queries: in [B, 3] i64, %cells: out [B, 40, 6] i64) {
+  %B = kernel.size B
+  kernel.grid (%b in %B parallel) {
+    %q0 = kernel.load %queries[%b, 0] : !kernel.ref<?x3xi64>
+    %q1 = kernel.load %queries[%b, 1] : !kernel.ref<?x3xi64>
+    %q2 = kernel.load %queries[%b, 2] : !kernel.ref<?x3xi64>
+    %rows = arith.index_cast %q0 : i64 to index
+    %workers = arith.index_cast %q2 : i64 to index
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    scf.for %p = %c0 to %workers step %c1 {
+      kernel.nd_loop (%s) in [40] worker %p of %workers {
+        %columns = arith.index_cast %q1 : i64 to index
+        %r0, %k0 = kernel.planar_snake %s in [%rows, %columns] minor 0 width $width
+        %r1, %k1 = kernel.planar_snake %s in [%rows, %columns] minor 1 width $width
+        %r2, %k2 = kernel.planar_snake %s in [%s, %columns] minor 1 width $width
+        %r0_bits = arith.index_cast %r0 : index to i64
+        kernel.store %r0_bits, %cells[%b, %s, 0] : !kernel.ref<?x40x6xi64>
+        %k0_bits = arith.index_cast %k0 : index to i64
+        kernel.store %k0_bits, %cells[%b, %s, 1] : !kernel.ref<?x40x6xi64>
+        %r1_bits = arith.index_cast %r1 : index to i64
+        kernel.store %r1_bits, %cells[%b, %s, 2] : !kernel.ref<?x40x6xi64>
+        %k1_bits = arith.index_cast %k1 : index to i64
+        kernel.store %k1_bits, %cells[%b, %s, 3] : !kernel.ref<?x40x6xi64>
+        %r2_bits = arith.index_cast %r2 : index to i64
+        kernel.store %r2_bits, %cells[%b, %s, 4] : !kernel.ref<?x40x6xi64>
+        %k2_bits = arith.index_cast %k2 : index to i64
+        kernel.store %k2_bits, %cells[%b, %s, 5] : !kernel.ref<?x40x6xi64>
+      }
+    }
+  }
+}
+
 // Records who visits each point, and when. The first and the last program are
 // not among the workers.
 kernel.func @nd_loop_visits(%visits: inout [A, B, C, 3] i32,

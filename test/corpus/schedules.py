@@ -61,6 +61,27 @@ def snake_in_nd_loop():
 
 
 @kernel(
+    variants("width", 3, full=[1, 2, 100]),
+    queries=[
+        [rows, columns, workers]
+        for rows, columns in [(5, 7), (6, 6), (8, 5), (2, 11), (1, 1), (0, 4), (-3, -2)]
+        for workers in (1, 4, 7, 23, 41)
+    ],
+)
+def snakes_along_steps(queries, width):
+    def find(step, rows, columns, minor):
+        cells = snake_cells(rows, columns, minor, width)
+        return cells[step] if step < len(cells) else (0, 0)
+
+    return np.array(
+        [
+            [find(s, m, n, 0) + find(s, m, n, 1) + find(s, s, n, 1) for s in range(40)]
+            for m, n, _ in queries
+        ]
+    )
+
+
+@kernel(
     variants("tiling", "", "tiling [2, 1, 3]"),
     A=(4, 2, 0, 2),
     B=(5, 1, 2, 1),

@@ -22,7 +22,9 @@ def LowerSchedulesPass : Pass<"kernel-lower-schedules"> {
   let description = [{
     The arithmetic never divides by zero, whatever the operands. An `nd_loop`
     divides only before its first step: it carries its indices, and advances
-    them with additions and comparisons.
+    them with additions and comparisons. So does a snake of fixed extents whose
+    step is the only index of such a loop, unless the loop holds a dot, which
+    dwarfs a division and needs the registers.
   }];
 }
 

@@ -35,6 +35,20 @@ kernel.func @schedules() {
     kernel.print "huge {} {}", %row, %c : index, index
   }
 
+  // A snake that follows a loop, where no product of the extents fits.
+  // CHECK: along 9223372036854775806 of 2: 1 1, 4611686018427387903 0
+  kernel.grid (%p in 3, %e in 3) {
+    %far = arith.constant 4611686018427387902 : index
+    %extent = arith.subi %max, %e : index
+    kernel.nd_loop (%step) in [%max] worker %p of %far {
+      %r0, %c0 = kernel.planar_snake %step in [%extent, %max] minor 0 width 9223372036854775807
+      %r1, %c1 = kernel.planar_snake %step in [%max, %two] minor 1 width 3
+      %r2, %c2 = kernel.planar_snake %step in [%extent, %three] minor 0 width 2
+      kernel.print "along {} of {}: {} {}, {} {}, {} {}", %step, %e, %r0, %c0, %r1, %c1, %r2, %c2
+          : index, index, index, index, index, index, index, index
+    }
+  }
+
   // CHECK: worker 1 of 4 in 3x2x3: step 4 of 5 at 2 1 2
   kernel.grid (%m in 5, %n in 4, %p in 6, %w in 6) {
     %rows = arith.subi %m, %one : index
