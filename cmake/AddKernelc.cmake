@@ -54,6 +54,21 @@ function(kernelc_add_mlir_library name)
   endif()
 endfunction()
 
+# kernelc_optimize_lightly(<source>...): in a Develop build, optimises sources
+# of libraries that are otherwise not. It adds about a second to each, where
+# OPTIMIZE, whose header holds less, would add five.
+function(kernelc_optimize_lightly)
+  if(NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+    return()
+  endif()
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    # Clang would refuse the precompiled header for its level alone.
+    set_property(SOURCE ${source} DIRECTORY ${folder} APPEND PROPERTY COMPILE_OPTIONS
+                 "$<$<CONFIG:Develop>:-O1;-Xclang;-fno-validate-pch>")
+  endforeach()
+endfunction()
+
 # kernelc_add_mlir_tool(<name> <source>... [LINK <library>...])
 function(kernelc_add_mlir_tool name)
   cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})

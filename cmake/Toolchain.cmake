@@ -1,8 +1,8 @@
 # Compiler flags, the linker and the build cache.
 
 # The Develop build type keeps assertions and compiles quickly. Passes spend
-# their time inside the packaged MLIR and LLVM, so only targets that call
-# kernelc_optimize gain from optimisation.
+# most of their time inside the packaged MLIR and LLVM, so only targets that call
+# kernelc_optimize, and a few sources, gain much from optimisation.
 function(kernelc_optimize target)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Develop>:-O2>)
 endfunction()

@@ -15,8 +15,26 @@ add_subdirectory(Conversion/KernelToVector)
 add_subdirectory(Simulator)
 add_subdirectory(Conversion/Common)
 add_subdirectory(Conversion/MathToInstructions)
+add_subdirectory(Conversion/UpstreamToLLVM)
 add_subdirectory(Dialect/KernelGPU/IR)
 add_subdirectory(Dialect/KernelGPU/Analysis)
 add_subdirectory(Dialect/KernelGPU/Transforms)
 add_subdirectory(Conversion/KernelToNVVM)
 add_subdirectory(Kernels)
+
+# Compiling a small kernel spends most of its time outside LLVM in these.
+kernelc_optimize_lightly(
+  Conversion/Common/CodeBuilder.cpp
+  Conversion/KernelToNVVM/GridLowering.cpp
+  Conversion/KernelToNVVM/Instructions.cpp
+  Conversion/KernelToNVVM/KernelToNVVM.cpp
+  Conversion/KernelToNVVM/Tiles.cpp
+  Conversion/MathToInstructions/EmulateNarrowFloats.cpp
+  Conversion/MathToInstructions/ExpandMath.cpp
+  Conversion/UpstreamToLLVM/UpstreamToLLVM.cpp
+  Dialect/Kernel/Transforms/MakeTotal.cpp
+  Dialect/KernelCPU/IR/Ops.cpp
+  Dialect/KernelGPU/IR/Layout.cpp
+  Dialect/KernelGPU/IR/Types.cpp
+  Target/GpuCodegen.cpp
+)

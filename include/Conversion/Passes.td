@@ -93,4 +93,13 @@ def ExpandMathPass : Pass<"kernel-expand-math", "::mlir::ModuleOp"> {
                            "::mlir::vector::VectorDialect"];
 }
 
+def ConvertUpstreamToLLVMPass : Pass<"convert-upstream-to-llvm", "::mlir::ModuleOp"> {
+  let summary = "Turn `arith`, `cf`, `math`, `ub` and `vector` ops into the LLVM dialect";
+  let description = [{
+    Applies upstream's patterns for all five dialects in one sweep, without
+    folding, which is quicker than a pass for each.
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
 #endif // KERNELC_CONVERSION_PASSES_TD

@@ -31,6 +31,7 @@ kernelc_add_mlir_library(KernelCompiler
   KernelToNVVM
   KernelToVector
   KernelTransforms
+  KernelUpstreamToLLVM
 )
 # The compile cache tells one build of the compiler from another by this.
 target_link_options(KernelCompiler INTERFACE LINKER:--build-id)

@@ -4,29 +4,17 @@
 #include "Conversion/Passes.h"
 #include "Dialect/KernelCPU/Transforms/Passes.h"
 
-#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
-#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
-#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
-#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
-#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVMPass.h"
 #include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
 using namespace mlir::kernel;
 
-/// The upstream passes that finish the job.
-constexpr std::unique_ptr<Pass> (*kLoweringsToLLVM[])() = {
-    createSCFToControlFlowPass,         createConvertVectorToLLVMPass,
-    createConvertMathToLLVMPass,        createArithToLLVMConversionPass,
-    createConvertControlFlowToLLVMPass, createUBToLLVMConversionPass,
-    createReconcileUnrealizedCastsPass,
-};
-
 void kernel::addUpstreamLoweringsToLLVM(OpPassManager &pm) {
-  for (auto create : kLoweringsToLLVM)
-    pm.addPass(create());
+  pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(createConvertUpstreamToLLVMPass());
+  pm.addPass(createReconcileUnrealizedCastsPass());
 }
 
 void kernel::buildCpuBufferizePipeline(OpPassManager &pm,
@@ -76,8 +64,8 @@ void kernel::buildCpuPipeline(OpPassManager &pm,
 void kernel::registerCpuPipelines() {
   cpu::registerKernelCPUPasses();
   registerKernelConversionPasses();
-  for (auto create : kLoweringsToLLVM)
-    registerPass(create);
+  registerPass([] { return createSCFToControlFlowPass(); });
+  registerPass([] { return createReconcileUnrealizedCastsPass(); });
   PassPipelineRegistration<CpuPipelineOptions>(
       "kernel-cpu-bufferize",
       "Decide which tiles of the normal form become loop nests and buffers",

@@ -1,0 +1,1 @@
+kernelc_add_mlir_library(KernelUpstreamToLLVM UpstreamToLLVM.cpp)
