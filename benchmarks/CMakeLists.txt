@@ -20,6 +20,12 @@ target_compile_options(lmcache-loops PRIVATE
 set_target_properties(lmcache-loops PROPERTIES CXX_VISIBILITY_PRESET default
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+add_library(snake-loops MODULE latency/SnakeLoops.cpp)
+target_compile_options(snake-loops PRIVATE
+  -O3 $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-march=x86-64-v3>)
+set_target_properties(snake-loops PROPERTIES CXX_VISIBILITY_PRESET default
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_executable(splash-builder library/SplashBuilder.cpp)
 target_link_libraries(splash-builder PRIVATE KernelLibrary)
 target_include_directories(splash-builder
