@@ -3,6 +3,7 @@
 It needs no GPU, and measures no time. docs/benchmarks.md gives the method.
 """
 
+import dataclasses
 import os
 import re
 import subprocess
@@ -17,12 +18,29 @@ import triton_reference
 
 ROOT = Path(__file__).resolve().parent.parent
 TOOLS = Path(os.environ.get("KERNELC_BUILD_DIR", ROOT / "build")) / "bin"
-MAX_RATIO = 1.2
-# An example, Triton's kernel with the same tiles, and the inputs to simulate.
-PAIRS: list[tuple[str, str, list[Any]]] = [
-    ("matmul_f16", "matmul_mma_sm80", [(256, 320), (320, 256)]),
-    ("attention_f16", "attention_sm80", [(1, 384, 128)] * 3),
-]
+MAX_RATIOS = {"sm_80": 1.2, "sm_90a": 1.0}
+# Each example, and the inputs to simulate.
+EXAMPLES: dict[str, list[Any]] = {
+    "matmul_f16": [(256, 320), (320, 256)],
+    "attention_f16": [(1, 384, 128)] * 3,
+}
+
+
+def find_peer(example: str, target: str) -> Any:
+    """Triton's kernel with the same tiles."""
+    known = {each.name: each for each in triton_reference.references()}
+    if example == "attention_f16":
+        return known[f"attention_{target.replace('_', '')}"]
+    plain = known["matmul_mma_sm80"]
+    if target == "sm_80":
+        return plain
+    boxes = "128,32", "32,128", "128,128"
+    return dataclasses.replace(
+        known["matmul_tma_sm90a"],
+        warps=plain.warps,
+        constants={**plain.constants, "SPECIALIZE": False},
+        types=[*(f"tensordesc<fp16[{box}]>" for box in boxes), "i32"],
+    )
 
 
 def run(tool: str, *arguments: str | Path) -> str:
@@ -32,42 +50,43 @@ def run(tool: str, *arguments: str | Path) -> str:
     return done.stdout
 
 
-def check_and_count_conflicts(source: Path, shapes: list[Any], folder: Path) -> int:
+def check_and_count_conflicts(source: Path, target: str, folder: Path) -> int:
+    shapes = EXAMPLES[source.stem]
     generator = np.random.default_rng(0)
     inputs = [folder / f"{number}.npy" for number in range(len(shapes))]
     for path, shape in zip(inputs, shapes, strict=True):
         np.save(path, generator.standard_normal(shape).astype(np.float16))
-    options = "--device=sim:sm_80", "--check", "--stats", "--input"
+    options = f"--device=sim:{target}", "--check", "--stats", "--input"
     counters = run("kernel-run", source, *options, *inputs)
     return int(re.findall(r"bank conflicts: (\d+)", counters)[0])
 
 
-def assemble(ptx: str, folder: Path) -> Any:
+def assemble(ptx: str, target: str, folder: Path) -> Any:
     (folder / "kernel.ptx").write_text(ptx)
-    return triton_reference.assemble(folder / "kernel.ptx", "sm_80")
+    return triton_reference.assemble(folder / "kernel.ptx", target)
 
 
-def compare(example: str, reference: str, shapes: list[Any], folder: Path) -> None:
+def compare(example: str, target: str, folder: Path) -> None:
     source = ROOT / "examples" / f"{example}.mlir"
-    conflicts = check_and_count_conflicts(source, shapes, folder)
-    ours = assemble(
-        run("kernel-translate", source, "--target=sm_80", "--emit=ptx"), folder
-    )
-    (peer,) = (each for each in triton_reference.references() if each.name == reference)
-    theirs = assemble(triton_reference.compile_cold(peer)[0].asm["ptx"], folder)
+    conflicts = check_and_count_conflicts(source, target, folder)
+    ptx = run("kernel-translate", source, f"--target={target}", "--emit=ptx")
+    ours = assemble(ptx, target, folder)
+    peer, _ = triton_reference.compile_cold(find_peer(example, target))
+    theirs = assemble(peer.asm["ptx"], target, folder)
+    most = MAX_RATIOS[target]
 
     def show(title: str, our: int, their: int | str, verdict: str = "") -> None:
-        print(f"{example + ': ' + title:52} {our:8} {their:>8}  {verdict}".rstrip())
+        print(f"{f'{example}, {target}: {title}':60} {our:8} {their:>8}  {verdict}".rstrip())
 
-    def judge(target: str, is_met: bool) -> str:
-        return f"{target}  {'met' if is_met else 'MISSED'}"
+    def judge(goal: str, is_met: bool) -> str:
+        return f"{goal}  {'met' if is_met else 'MISSED'}"
 
     loops = zip(ours["tensor_core_loops"], theirs["tensor_core_loops"], strict=True)
     for number, (our, their) in enumerate(loops, 1):
         key = "tensor_core_instructions"
         ratio = our["instructions"] / their["instructions"]
         verdict = judge(
-            f"{ratio:.2f} <= {MAX_RATIO}", ratio <= MAX_RATIO and our[key] == their[key]
+            f"{ratio:.2f} <= {most}", ratio <= most and our[key] == their[key]
         )
         show(
             f"loop {number}, instructions",
@@ -91,12 +110,13 @@ def main() -> None:
     os.environ["PATH"] = f"{nvdisasm.parent}{os.pathsep}{os.environ['PATH']}"
     triton.knobs.compilation.disable_line_info = True
     print(
-        f"Triton {triton.__version__}, ptxas {triton.knobs.nvidia.ptxas.version}, sm_80\n"
+        f"Triton {triton.__version__}, ptxas {triton.knobs.nvidia.ptxas.version}\n"
     )
-    print(f"{'':52} {'kernelc':>8} {'Triton':>8}  target")
+    print(f"{'':60} {'kernelc':>8} {'Triton':>8}  target")
     with tempfile.TemporaryDirectory() as folder:
-        for pair in PAIRS:
-            compare(*pair, Path(folder))
+        for target in MAX_RATIOS:
+            for example in EXAMPLES:
+                compare(example, target, Path(folder))
 
 
 if __name__ == "__main__":

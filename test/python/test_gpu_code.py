@@ -34,4 +34,4 @@ def test_inner_loops_are_as_tight_as_tritons():
     """
     triton_kernels = tools.ROOT / "test/python/simulator"
     table = run_python(program, triton_kernels, cwd=tools.ROOT / "benchmarks")
-    assert re.findall(r"(met|MISSED)$", table, re.M) == ["met"] * 7, table
+    assert re.findall(r"(met|MISSED)$", table, re.M) == ["met"] * 14, table

@@ -44,6 +44,14 @@ kernel.func @transposed(%x: in [64, 64] f32, %y: out [64, 64] f32, %z: out [64, 
     // expected-remark @+1 {{this gathers, one element at a time: it is transposed or strided}}
     %tile = kernel.load %x : !kernel.ref<64x64xf32>
     %turned = kernel.transpose %tile [1, 0] : tensor<64x64xf32> -> tensor<64x64xf32>
+    %other = kernel.load %z : !kernel.ref<64x64xf32>
+    %sum = arith.addf %turned, %other : tensor<64x64xf32>
+    kernel.store %sum, %y : !kernel.ref<64x64xf32>
+  }
+  // A transpose alone happens in registers.
+  kernel.grid () {
+    %tile = kernel.load %x : !kernel.ref<64x64xf32>
+    %turned = kernel.transpose %tile [1, 0] : tensor<64x64xf32> -> tensor<64x64xf32>
     kernel.store %turned, %y : !kernel.ref<64x64xf32>
   }
   // Packing an operand of a dot is cheap beside the dot.

@@ -157,7 +157,7 @@ kernel.func @bad() {
 kernel.func @bad() {
   kernel.grid () {
     %t = arith.constant dense<1> : tensor<8x8xi16>
-    // expected-error @+1 {{needs an i32 result and no transpose when paired}}
+    // expected-error @+1 {{needs, when paired, no transpose and an i32 result}}
     %d = kernel_cpu.microkernel %t, %t : tensor<8x8xi16>, tensor<8x8xi16> -> tensor<8x8xi64>
   }
 }
