@@ -1,7 +1,13 @@
 """The steps of sm_90a: switching them off, and arrays that they cannot take."""
 
+import re
+import subprocess
+import sys
+import textwrap
+
 import numpy as np
 import pytest
+import triton
 
 import kernelc
 import tools
@@ -74,3 +80,49 @@ def test_arrays_that_tma_cannot_address(is_saved, monkeypatch, tmp_path):
     for lhs, rhs in [(a, b), (a[::-1], b), (repeated, b), (a[:, :0], b[:0])]:
         expected = lhs.astype(float) @ rhs
         np.testing.assert_array_equal(module.matmul_f16(lhs, rhs), expected)
+
+
+# The tiles of the pass for dk and dv leave too few registers for its scalars.
+MOST_SPILLED_BYTES = {"attention_backward_grid2": 256}
+LIBRARY = """
+    import sys, torch
+    from kernelc import masks, ops
+    draw = lambda *shape: torch.randn(shape).bfloat16().requires_grad_()
+    a, b = draw(520, 64), draw(64, 1544)
+    ops.matmul(a, b, device="sim:sm_90a").backward(draw(520, 1544))
+    q, k, v, o = (draw(1, 1, 256, 128) for _ in range(4))
+    ops.attention(q, k, v, masks.causal(), device="sim:sm_90a").backward(o)
+"""
+PALLAS = """
+    import jax.numpy as jnp, kernelc.jax
+    from jax.experimental.pallas.ops.gpu import attention
+    kernelc.jax.enable("sim:sm_90a")
+    q = jnp.ones((1, 256, 1, 128), jnp.float16)
+    attention.mha(q, q, q, None, causal=True).block_until_ready()
+"""
+
+
+@pytest.mark.parametrize(
+    "program, count", [(LIBRARY, 5), (PALLAS, 1)], ids=["library", "pallas"]
+)
+def test_the_machine_code_of_real_kernels(program, count, monkeypatch, tmp_path):
+    monkeypatch.setenv("KERNELC_DUMP_DIR", str(tmp_path))
+    monkeypatch.setenv("KERNELC_SIM_STATS", "1")
+    command = sys.executable, "-c", textwrap.dedent(program)
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert re.findall(r"bank conflicts: (\d+)", done.stderr) == ["0"] * count
+
+    sources = [min(folder.glob("*.mlir")) for folder in tmp_path.glob("*/sm_90a")]
+    assert len(sources) == count
+    ptx, cubin = tmp_path / "kernel.ptx", tmp_path / "kernel.cubin"
+    for source in sources:
+        ptx.write_text(emit(source).stdout)
+        command = tools.toolkit() / "bin/ptxas", "-v", "-arch=sm_90a", ptx, "-o", cubin
+        log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        assert "Performance Loss" not in log and "setmaxnreg" not in log, log
+        spills = re.findall(r"for (\w+)\n.* (\d+) bytes spill stores", log)
+        assert spills, log
+        for entry, spilled in spills:
+            assert int(spilled) <= MOST_SPILLED_BYTES.get(entry, 0), log
+        sass = tools.run_tool(triton.knobs.nvidia.nvdisasm.path, "-c", cubin)
+        assert "HGMMA" in sass and "UTMALDG" in sass, source

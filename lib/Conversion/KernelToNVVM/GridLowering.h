@@ -62,7 +62,8 @@ public:
   /// Emits the entry function.
   GridEntry run(StringRef name);
 
-  /// What this thread holds of `value`: one for each slot of a tile.
+  /// What this thread holds of `value`: one for each slot of a tile. A received
+  /// buffer is its address and its stage.
   ArrayRef<Value> get(Value value) const {
     return lowered.at(value.getAsOpaquePointer());
   }

@@ -36,13 +36,19 @@ std::pair<Value, Value> Ring::advance(Cursor cursor, Value condition) const {
                            b.i64(2 * static_cast<int64_t>(cursor) + word), 8);
   };
   Value stage = LLVM::LoadOp::create(b, b.getI32Type(), locate(0));
-  Value parity = LLVM::LoadOp::create(b, b.getI32Type(), locate(1));
   Value next = b.select(condition, b.add(stage, 1), stage);
+  // A count that wraps round with its word is cheaper than two that are kept.
+  if (llvm::isPowerOf2_64(stages)) {
+    LLVM::StoreOp::create(b, next, locate(0));
+    Value lap = b.add(b.udiv(stage, b.i32(stages)), cursor == Cursor::Fill);
+    return {b.urem(stage, b.i32(stages)), b.urem(lap, b.i32(2))};
+  }
+  Value parity = LLVM::LoadOp::create(b, b.getI32Type(), locate(1));
   Value wraps = b.equals(next, stages);
   LLVM::StoreOp::create(b, b.select(wraps, b.i32(0), next), locate(0));
   Value toggle = b.castInteger(wraps, b.getI32Type(), /*isSigned=*/false);
   LLVM::StoreOp::create(b, b.binary<arith::XOrIOp>(parity, toggle), locate(1));
-  return {stages == 1 ? b.i32(0) : stage, parity};
+  return {stage, parity};
 }
 
 Value Ring::await(Cursor cursor, int64_t offset) const {

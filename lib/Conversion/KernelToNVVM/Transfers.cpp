@@ -169,7 +169,8 @@ void gpu::lowerSend(GridLowering &grid, SendOp op) {
 void gpu::lowerReceive(GridLowering &grid, ReceiveOp op) {
   Value stage = grid.getRing(op.getChannel()).awaitFull();
   for (auto [position, buffer] : llvm::enumerate(op.getBuffers()))
-    grid.set(buffer, getBuffer(grid, op.getChannel(), stage, position));
+    grid.set(buffer,
+             {getBuffer(grid, op.getChannel(), stage, position), stage});
 }
 
 void gpu::lowerRelease(GridLowering &grid, ReleaseOp op) {

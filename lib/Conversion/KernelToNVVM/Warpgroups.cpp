@@ -83,8 +83,12 @@ Descriptors::Descriptors(GridLowering &grid, MultiplyOp op, unsigned operand)
   uint32_t mode = panelBytes == 128 ? 1 : panelBytes == 64 ? 2 : 3;
   high = (kPanelAtomRows * panelBytes >> kUnitBits) | mode << 30;
 
+  // All but the stage's share can be worked out before a loop.
+  Value buffer = op->getOperand(operand);
+  auto receive = buffer.getDefiningOp<ReceiveOp>();
   Value address = LLVM::PtrToIntOp::create(
-      b, b.getI32Type(), grid.getScalar(op->getOperand(operand)));
+      b, b.getI32Type(),
+      grid.getScalar(receive ? receive.getChannel() : buffer));
   low = b.binary<arith::AndIOp>(
       b.binary<arith::ShRUIOp>(address, b.i32(kUnitBits)), b.i32(kFieldMask));
   Layout layout = getLayout(op.getType());
@@ -97,6 +101,14 @@ Descriptors::Descriptors(GridLowering &grid, MultiplyOp op, unsigned operand)
                              getDistance(bit.step, 0)));
   int64_t panelStride = type.getShape()[0] * panelBytes >> kUnitBits;
   low = b.add(low, (runsDownPanels ? panelStride : 1) << 16);
+  if (!receive)
+    return;
+  ChannelType channel = receive.getChannel().getType();
+  low =
+      b.add(low, channel.getOffset(cast<OpResult>(buffer).getResultNumber()) >>
+                     kUnitBits);
+  low = b.add(low,
+              b.mul(grid.get(buffer).back(), channel.getBytes() >> kUnitBits));
 }
 
 std::string WgmmaLowering::addOperand(Value value) {

@@ -37,7 +37,7 @@ static Value zeroUnless(CodeBuilder &b, Value condition, Type type,
       [&] { return Values{b.zero(type)}; })[0];
 }
 
-static bool takesEveryOther(const Address &address) {
+bool cpu::takesEveryOther(const Address &address) {
   DenseIntElementsAttr offsets;
   return address.offsets &&
          matchPattern(address.offsets, m_Constant(&offsets)) &&

@@ -33,6 +33,10 @@ void emitStore(CodeBuilder &b, Address address, Value value);
 Value emitAtomic(CodeBuilder &b, Operation *op, Address address,
                  ArrayRef<Value> values);
 
+/// Whether the lanes are two elements apart, which a load does without a
+/// gather.
+bool takesEveryOther(const Address &address);
+
 } // namespace mlir::kernel::cpu
 
 #endif // KERNELC_LIB_CONVERSION_KERNELTOVECTOR_MEMORY_H

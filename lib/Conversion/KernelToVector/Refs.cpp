@@ -128,7 +128,7 @@ Address RefDescriptor::getAddress(CodeBuilder &b,
 
 Value cpu::emitAccess(CodeBuilder &b, AccessOpInterface op, Address address,
                       Value active, function_ref<Value(Value)> getOperand) {
-  if (address.offsets)
+  if (address.offsets && !(isa<LoadOp>(*op) && takesEveryOther(address)))
     markScattered(op);
   Value wanted = op.getMask() ? getOperand(op.getMask()) : Value();
   if (auto load = dyn_cast<LoadOp>(*op)) {

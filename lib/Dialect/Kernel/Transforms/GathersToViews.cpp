@@ -24,6 +24,12 @@ namespace mlir::kernel {
 
 using arith::CmpIPredicate;
 
+static void dropMask(AccessOpInterface access) {
+  access.getMaskMutable().clear();
+  if (auto load = dyn_cast<LoadOp>(*access))
+    load.getOtherMutable().clear();
+}
+
 static Value convertInteger(ImplicitLocOpBuilder &builder, Value value,
                             Type type, bool isUnsigned = false) {
   if (value.getType() == type)
@@ -403,9 +409,7 @@ void AccessRewriter::apply() {
   if (Value mask = createMask()) {
     access.getMaskMutable().assign(mask);
   } else {
-    access.getMaskMutable().clear();
-    if (auto load = dyn_cast<LoadOp>(*access))
-      load.getOtherMutable().clear();
+    dropMask(access);
   }
   for (OpOperand &operand : access->getOpOperands())
     if (isTileType(operand.get().getType()))
@@ -422,6 +426,8 @@ void AccessRewriter::apply() {
 }
 
 static void rewriteAccess(AccessOpInterface access) {
+  if (access.getMask() && RangeAnalysis().get(access.getMask()).max < 0)
+    dropMask(access);
   auto types = access.getIndices().getTypes();
   auto tile = llvm::find_if(types, isTileType);
   if (tile == types.end())

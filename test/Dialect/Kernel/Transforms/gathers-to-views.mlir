@@ -157,3 +157,18 @@ kernel.func @stays(%a: in [16] i32, %b: in [8, 8] i32, %c: in [300] i32) {
         : !lanes, !plane, !lanes, !lanes
   }
 }
+
+// CHECK-LABEL: @needless_mask
+// CHECK:       kernel.load %x : !kernel.ref<4xf32>
+// CHECK:       kernel.store %{{.*}}, %y mask
+kernel.func @needless_mask(%x: in [4] f32, %y: inout [4] f32) {
+  kernel.grid () {
+    %lanes = kernel.iota 0 : !lanes
+    %three = arith.constant dense<3> : !lanes
+    %zeros = arith.constant dense<0.0> : tensor<4xf32>
+    %all = arith.cmpi sle, %lanes, %three : !lanes
+    %some = arith.cmpi slt, %lanes, %three : !lanes
+    %tile = kernel.load %x mask %all else %zeros : !kernel.ref<4xf32>
+    kernel.store %tile, %y mask %some : !kernel.ref<4xf32>
+  }
+}
