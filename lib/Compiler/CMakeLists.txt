@@ -1,6 +1,7 @@
 kernelc_add_mlir_library(KernelCompiler
   BuildIdentity.cpp
   Cache.cpp
+  ContextLease.cpp
   CpuCompiler.cpp
   CpuPipeline.cpp
   Diagnostics.cpp

@@ -2,7 +2,6 @@
 
 #include "ParsedSource.h"
 
-#include "Compiler/Registration.h"
 #include "Compiler/Tools.h"
 
 #include "mlir/Parser/Parser.h"
@@ -12,19 +11,13 @@ using namespace mlir;
 namespace kernelc {
 
 ParsedSource::ParsedSource(std::string_view text, std::string_view name)
-    : context(MLIRContext::Threading::DISABLED),
-      diagnostics(&context, sources) {
+    : context(text.size()), diagnostics(context.get(), sources) {
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, name),
                              llvm::SMLoc());
-
-  DialectRegistry registry;
-  kernel::registerKernelDialects(registry);
-  context.appendDialectRegistry(registry);
-  context.printOpOnDiagnostic(false);
 }
 
 LogicalResult ParsedSource::parseKernels() {
-  module = parseSourceFile<ModuleOp>(sources, ParserConfig(&context));
+  module = parseSourceFile<ModuleOp>(sources, ParserConfig(context.get()));
   if (!module)
     return failure();
   for (Operation &op : *module->getBody())
@@ -33,7 +26,7 @@ LogicalResult ParsedSource::parseKernels() {
                           "found '")
              << op.getName() << "'";
   if (module->getBody()->empty())
-    return emitError(UnknownLoc::get(&context),
+    return emitError(UnknownLoc::get(context.get()),
                      "expected a 'kernel.func', but found none");
   return success();
 }

@@ -3,6 +3,7 @@
 #ifndef KERNELC_LIB_COMPILER_PARSEDSOURCE_H
 #define KERNELC_LIB_COMPILER_PARSEDSOURCE_H
 
+#include "ContextLease.h"
 #include "Diagnostics.h"
 #include "Dialect/Kernel/IR/Ops.h"
 #include "Runtime/Signature.h"
@@ -12,7 +13,7 @@ namespace kernelc {
 /// A verified module that holds one kernel or more, and nothing else.
 ///
 /// Parsing costs little beside compiling, so each compilation and interpreter
-/// parses its own. They share no state, and each frees all that it made.
+/// parses its own. No two that are alive share any state.
 class ParsedSource {
 public:
   static Expected<std::unique_ptr<ParsedSource>> parse(std::string_view text,
@@ -35,7 +36,7 @@ private:
   mlir::LogicalResult parseKernels();
 
   llvm::SourceMgr sources;
-  mlir::MLIRContext context;
+  ContextLease context;
   DiagnosticLog diagnostics;
   mlir::OwningOpRef<mlir::ModuleOp> module;
 };

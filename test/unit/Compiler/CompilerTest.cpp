@@ -66,6 +66,23 @@ TEST(Compiler, DerivesSignatures) {
                   FieldsAre("c", Access::Out, DType::Bool, Shape{12})));
 }
 
+TEST(Compiler, EarlierCompilationsLeaveNoTrace) {
+  auto compile = [] {
+    KernelSource source = parseKernels();
+    return *source.compileToText(CodeText::Assembly, {}) +
+           *source.compileToPtx({.target = GpuTarget::Sm80});
+  };
+  std::string first = compile();
+  // Enough for contexts to be both reused and replaced.
+  for (int i = 0; i < 150; ++i) {
+    auto refused = KernelSource::parse("\"kernel.nothing\"() : () -> ()", "a");
+    ASSERT_FALSE(refused);
+    EXPECT_THAT(refused.error().message, testing::StartsWith("a:1:"));
+    if (i % 50 == 0)
+      EXPECT_EQ(compile(), first);
+  }
+}
+
 TEST(Compiler, InterpreterOutlivesItsSource) {
   auto interpreter = parseKernels().createInterpreter("twice");
   ASSERT_TRUE(interpreter) << interpreter.error().message;
