@@ -138,7 +138,7 @@ def compare_first_calls(rounds: int) -> None:
         return dict(json.loads(done.stdout))
 
     cold, warm = [], []
-    for _ in range((rounds + 1) // 2):
+    for _ in range(max(rounds // 2, 1)):
         with tempfile.TemporaryDirectory() as folder:
             cold.append(call_first(folder))
             warm.append(call_first(folder))
