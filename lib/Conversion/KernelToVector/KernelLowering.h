@@ -49,6 +49,8 @@ public:
   const RefDescriptor &getRef(Value ref) const {
     return refs.at(ref.getAsOpaquePointer());
   }
+  /// Some address that is mapped.
+  Value getMappedPointer() const { return current.worker; }
   /// Read-only memory that holds a constant tile.
   RefDescriptor getConstant(DenseElementsAttr tile);
 

@@ -76,7 +76,7 @@ Prefetcher::Prefetcher(KernelLowering &kernel, FusionOp fusion)
       if (isDefinedBefore(window, chain[nest]) &&
           costs[nest] * shares[best] > costs[best] * shares[nest])
         best = nest;
-    ++shares[best];
+    shares[best] *= 2;
     if (chain[best] == fusion &&
         isOneInteger(kernel.getRef(window).dims.back().stride))
       streams.push_back({&kernel.getRef(window), Value()});

@@ -262,6 +262,10 @@ Address TileEvaluator::getRowAddress(const RefDescriptor &ref,
         true, [&] { return b.select(b.equals(begin, 0), end, b.i64(0)); }));
     return address;
   }
+  // A masked load from a page that is not mapped takes hundreds of cycles.
+  if (!address.offsets)
+    address.base = b.select(b.less(slot.column, end), address.base,
+                            kernel.getMappedPointer());
   address.mask = getLanesBelow(end);
   if (!isZeroInteger(begin))
     address.mask = b.both(address.mask, b.negate(getLanesBelow(begin)));

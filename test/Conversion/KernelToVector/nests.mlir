@@ -12,7 +12,8 @@
 // CHECK:        llvm.store {{.*}} : vector<8xf32>
 // CHECK-NEXT: }
 // CHECK:      scf.for %{{.*}} = %[[SAFE]] to %c4096_i64 step %c8_i64
-// CHECK:        llvm.intr.masked.load
+// CHECK:        %[[MAPPED:.*]] = arith.select {{.*}} : !llvm.ptr
+// CHECK:        llvm.intr.masked.load %[[MAPPED]]
 // CHECK:        llvm.intr.masked.store
 // STRIDED-LABEL: llvm.func internal @grid.edges.0
 // STRIDED: llvm.intr.masked.gather
