@@ -74,11 +74,12 @@ class Op:
         inputs: Sequence[Any],
         options: Sequence[Any],
         device: str | None,
-        allocate: Callable[[list[int], str], tuple[Any, View]] | None,
+        allocate: Callable[[list[int], str], tuple[Any, View] | None] | None,
         stream: int,
         /,
     ) -> list[Any]:
-        """Without `allocate`, the outputs are NumPy's."""
+        """Without `allocate`, the outputs are NumPy's. Where it gives None, they
+        are on the host and offer DLPack."""
 
 @final
 class TracedLaunch:

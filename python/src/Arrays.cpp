@@ -83,19 +83,42 @@ PythonArray python::importArray(nb::handle object, const Signature &signature,
   return array;
 }
 
+namespace {
+struct OwnedMemory {
+  void *data = nullptr;
+  nb::capsule owner;
+};
+} // namespace
+
+/// Has no data if memory is exhausted. The alignment is also what XLA needs to
+/// adopt a buffer.
+static OwnedMemory allocateOwned(size_t bytes) {
+  // `malloc` gives larger blocks back to the system, and faulting their pages
+  // in again takes longer than most kernels.
+  constexpr size_t kMinCachedBytes = size_t{128} << 10;
+  if (bytes < kMinCachedBytes) {
+    void *data = allocateAligned(bytes);
+    if (!data)
+      return {};
+    return {data, {data, [](void *memory) noexcept { std::free(memory); }}};
+  }
+  auto *block = new CachedBlock(bytes);
+  return {block->getData(), {block, [](void *memory) noexcept {
+                               delete static_cast<CachedBlock *>(memory);
+                             }}};
+}
+
 NewArray python::allocateArray(DType type, Shape shape, bool asNumPy) {
   bool empty = std::ranges::count(shape, 0) != 0;
   int64_t bytes = empty ? 0 : getByteWidth(type);
   bool overflows = false;
   for (int64_t extent : shape)
     overflows |= __builtin_mul_overflow(bytes, extent, &bytes);
-  // The alignment is also what XLA needs to adopt a buffer.
-  void *data = overflows ? nullptr : allocateAligned(bytes);
+  auto [data, owner] = overflows ? OwnedMemory() : allocateOwned(bytes);
   if (!data)
     raiseError(kLaunchError,
                {"out of memory: cannot allocate an output of " +
                 formatShape(shape) + " " + std::string(getName(type))});
-  nb::capsule owner(data, [](void *memory) noexcept { std::free(memory); });
 
   std::vector<size_t> extents(shape.begin(), shape.end());
   auto wrap = [&]<typename Framework>(Framework, DType elementType) {

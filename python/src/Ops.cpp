@@ -123,12 +123,14 @@ static nb::list call(const OpHandle &handle, const nb::sequence &inputs,
   for (ops::OutputSpec &spec :
        check(kLaunchError, handle.library.inferOutputs(handle.op, arguments))) {
     NewArray array;
-    if (allocate.is_none()) {
-      array = allocateArray(spec.type, std::move(spec.shape), /*asNumPy=*/true);
-    } else {
-      nb::object made = allocate(spec.shape, getName(spec.type));
+    nb::object made = allocate.is_none()
+                          ? nb::none()
+                          : allocate(spec.shape, getName(spec.type));
+    if (made.is_none())
+      array = allocateArray(spec.type, std::move(spec.shape),
+                            /*asNumPy=*/allocate.is_none());
+    else
       array = {nb::cast<const ArrayView &>(made[1]), made[0]};
-    }
     objects.append(array.object);
     outputs.push_back(std::move(array.view));
   }

@@ -5,6 +5,7 @@ tensors sees an operator.
 """
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,9 @@ from kernelc.ops._op import ALL_OPS, DTYPE_NAMES, Op, Options
 _TO_TORCH = {ours: getattr(torch, name) for ours, name in DTYPE_NAMES.items()}
 _FROM_TORCH = {theirs: ours for ours, theirs in _TO_TORCH.items()}
 _PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
+# PyTorch gets large host tensors fresh from the system, and their page faults take
+# longer than most kernels. The runtime's cache has memory that is already mapped.
+_MIN_CACHED_BYTES = 1 << 20
 
 _library = torch.library.Library("kernelc", "DEF")
 
@@ -120,7 +124,10 @@ def _launch(op: Op, inputs: Sequence[Any], options: Options, device: Any) -> lis
         if leader is None or gpu < 0 <= place:
             leader, gpu = tensor, place
 
-    def allocate(shape: list[int], dtype: str) -> tuple[Any, View]:
+    def allocate(shape: list[int], dtype: str) -> tuple[Any, View] | None:
+        size = math.prod(shape) * _TO_TORCH[dtype].itemsize
+        if gpu < 0 and size >= _MIN_CACHED_BYTES and type(leader) in _PLAIN_TYPES:
+            return None
         output = leader.new_empty(shape, dtype=_TO_TORCH[dtype])
         return output, View(output.data_ptr(), dtype, shape, output.stride(), gpu)
 
@@ -131,7 +138,10 @@ def _launch(op: Op, inputs: Sequence[Any], options: Options, device: Any) -> lis
         written = inputs[position]
         if isinstance(written, torch.Tensor) and not written.is_inference():
             torch.autograd.graph.increment_version(written)
-    return outputs
+    return [
+        output if isinstance(output, torch.Tensor) else torch.from_dlpack(output)
+        for output in outputs
+    ]
 
 
 class _Recorded(torch.autograd.Function):  # type: ignore[misc]

@@ -228,3 +228,19 @@ def test_arrays_on_the_wrong_device(cuda_tensor):
     ]:
         with pytest.raises(kernelc.LaunchError, match=message):
             ops.rms_norm(x, weight, device=device)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_large_results_share_memory_only_once_freed(dtype):
+    x = torch.randn(600, 1000).to(dtype).requires_grad_()
+    first, second = ops.softmax(x), ops.softmax(-x)
+    assert first.data_ptr() != second.data_ptr()
+    torch.testing.assert_close(first, x.softmax(-1))
+    first[:, 0].sum().backward()
+    assert x.grad.dtype == dtype
+
+    x.grad = None
+    del first
+    freed = second.data_ptr()
+    del second
+    assert ops.softmax(x).data_ptr() == freed
