@@ -26,6 +26,8 @@ struct NormBlocks {
   /// The tile that adds the parts up.
   int64_t sumHeight;
   int64_t sumWidth;
+  /// A part is written and read again, so it should stand for several tiles.
+  int64_t tilesPerPart = 1;
 };
 
 struct NormConfig {
@@ -40,6 +42,7 @@ struct NormConfig {
   int64_t parts = 0;
   int64_t sumHeight = 0;
   int64_t sumWidth = 0;
+  int64_t tilesPerPart = 1;
 
   auto operator<=>(const NormConfig &) const = default;
 
@@ -61,7 +64,7 @@ struct Statistics {
 
 /// By `Target`.
 static constexpr NormBlocks kBlocks[] = {
-    {{4096, 16384, 4096}, {4096, 16384, 4096}, 64, 8, 256},
+    {{4096, 16384, 4096}, {1024, 16384, 4096}, 64, 8, 256, 8},
     {{4096, 16384, 8192}, {4096, 8192, 4096}, 216, 128, 32},
     {{4096, 16384, 8192}, {4096, 8192, 4096}, 264, 128, 32},
 };
@@ -258,7 +261,7 @@ Expected<KernelSource> BackwardKernel::build() {
     return k.finish();
   }
 
-  Value count = min(tiles, config.parts);
+  Value count = min(ceilDiv(tiles, config.tilesPerPart), config.parts);
   std::vector<Ref> parts;
   parts.reserve(gradients.size());
   for (size_t i = 0; i < gradients.size(); ++i)
@@ -371,6 +374,7 @@ static Status runBackward(const Arguments &arguments,
   config.parts = blocks.parts;
   config.sumHeight = blocks.sumHeight;
   config.sumWidth = blocks.sumWidth;
+  config.tilesPerPart = blocks.tilesPerPart;
   arrays.push_back(arguments[1]);
   arrays.insert(arrays.end(), outputs.begin() + 1, outputs.end());
   return launcher.launch<buildBackward>(config, arrays);
