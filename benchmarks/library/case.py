@@ -48,6 +48,8 @@ class Contest:
     """The largest error, as a share of the norm of each array. 0 asks for equality."""
     note: Callable[[], str] | None = None
     """Measures something other than time, for a line of its own."""
+    bytes_moved: int | None = None
+    """What the op must read and write. A plain copy of as much is timed beside it."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,10 @@ class Case:
     """The least speed over the fastest peer that counts as met."""
     quick: bool = False
     """Whether `--quick` runs it. Keep each file's share of those under 40 s."""
+    rival: str | None = None
+    """The peer that the target is about, in place of the fastest."""
+    copy_target: float | None = None
+    """A speed over that of the plain copy that also counts as met."""
 
 
 def normal(shape: tuple[int, ...], dtype: str = "f32", seed: int = 0) -> Array:

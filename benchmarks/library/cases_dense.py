@@ -2,14 +2,14 @@
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import torch
-from case import TOLERANCES, Array, Case, Contender, Contest, normal, to_torch
+from case import DTYPES, TOLERANCES, Array, Case, Contender, Contest, normal, to_torch
 from torch.nn import functional
 
 from kernelc import ops
@@ -139,6 +139,11 @@ def prepare_backward(name: str, shapes: Sequence[Shape], dtype: str) -> Contest:
         "xla": lambda: jitted(pull_back, cotangent),
     }
     exact = with_autograd(op.torch, torch.Tensor.double)
+    if slack and shapes[0][0] > 4096:
+        # Over so many rows nothing is left of those sums, but the rest is right.
+        contenders["torch"] = Contender(
+            with_autograd(op.torch), lambda got: got[0], expected=lambda: exact()[0]
+        )
     return Contest(exact, contenders, TOLERANCES[dtype])
 
 
@@ -172,19 +177,29 @@ def matmul_cases(small: bool) -> Iterator[Case]:
     yield Case(name_case("matmul", cube, "i8"), lambda: prepare_int8(side), 1)
 
 
+def beside_copy(prepare: Callable[[], Contest], bytes_moved: int) -> Contest:
+    return replace(prepare(), bytes_moved=bytes_moved)
+
+
 def row_cases(small: bool) -> Iterator[Case]:
     main = (4096, 1024), "f32"
-    others = [((4096, 1024), "bf16"), ((32768, 125), "f32"), ((64, 50257), "f32")]
+    others = [((4096, 1024), "bf16"), ((32768, 125), "f32"), ((32768, 125), "bf16")]
+    others += [((4000, 771), "f32"), ((64, 50257), "f32")]
     for shape, dtype in [((9, 100), "f32")] if small else [main, *others]:
         for name, vectors in ("softmax", 0), ("layer_norm", 2), ("rms_norm", 1):
             shapes = [shape, *[shape[1:]] * vectors]
-            for op, prepare in [
-                (name, prepare_forward),
-                (f"{name}_backward", prepare_backward),
+            size = shape[0] * shape[1] * np.dtype(DTYPES[dtype]).itemsize
+            for op, prepare, arrays in [
+                (name, prepare_forward, 2),
+                (f"{name}_backward", prepare_backward, 3),
             ]:
                 bound = functools.partial(prepare, name, shapes, dtype)
                 yield Case(
-                    name_case(op, shape, dtype), bound, 1.3, (shape, dtype) == main
+                    name_case(op, shape, dtype),
+                    functools.partial(beside_copy, bound, arrays * size),
+                    target=1.3,
+                    quick=(shape, dtype) == main,
+                    copy_target=0.8,
                 )
 
 

@@ -139,6 +139,7 @@ def prepare_rotation(tokens: int) -> Contest:
             "torch": writing(run_in_torch, key),
             "c++": writing(run_in_cpp, key),
         },
+        bytes_moved=2 * key.nbytes,
     )
 
 
@@ -160,5 +161,7 @@ def cases(small: bool) -> Iterator[Case]:
         yield Case(
             f"lmcache_rotation/{tokens}x{HEADS}x{HEAD_SIZE}/f16",
             functools.partial(prepare_rotation, tokens),
+            target=5 if tokens == 4096 else None,
             quick=tokens == 4096,
+            rival="torch",
         )

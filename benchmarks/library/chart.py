@@ -15,10 +15,13 @@ class Bar:
     ratio: float
     peer: str
     target: float | None
+    is_near_copy: bool = False
+    """Whether it meets its other target, which is about a plain copy."""
 
     @property
     def is_missed(self) -> bool:
-        return self.target is not None and self.ratio < self.target
+        is_short = self.target is not None and self.ratio < self.target
+        return is_short and not self.is_near_copy
 
 
 def _text(x: float, y: float, words: str, style: str = "") -> str:

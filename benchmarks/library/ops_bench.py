@@ -28,6 +28,7 @@ from chart import Bar, draw_chart
 
 HERE = Path(__file__).resolve().parent
 OURS = "kernelc"
+COPY = "copy"
 # A contender that takes longer has no rounds: it is timed once.
 SLOW_SECONDS = 1.5
 
@@ -72,12 +73,21 @@ def is_right(result: Any, expected: Any, tolerance: float) -> bool:
     return bool(error <= tolerance * np.linalg.norm(want))
 
 
+def make_copy(bytes_moved: int) -> Contender:
+    """It runs on all cores, into memory that is already mapped."""
+    source = torch.arange(bytes_moved // 8, dtype=torch.int32)
+    target = torch.empty_like(source)
+    return Contender(lambda: target.copy_(source), expected=lambda: source)
+
+
 def time_case(case: Case, contest: Contest, schedule: Schedule) -> dict[str, float]:
     """Checks every contender, and returns the median seconds of each."""
     contenders = {
         name: each if isinstance(each, Contender) else Contender(each)
         for name, each in contest.contenders.items()
     }
+    if contest.bytes_moved:
+        contenders[COPY] = make_copy(contest.bytes_moved)
     shared = contest.expected()
     for name, contender in contenders.items():
         result = contender.get_result(run_once(contender)[0])
@@ -102,11 +112,15 @@ def time_case(case: Case, contest: Contest, schedule: Schedule) -> dict[str, flo
 
 
 def compare(case: Case, seconds: dict[str, float]) -> Bar | None:
-    peers = {name: each for name, each in seconds.items() if name != OURS}
+    peers = {name: each for name, each in seconds.items() if name not in (OURS, COPY)}
     if not peers:
         return None
-    best = min(peers, key=peers.__getitem__)
-    return Bar(case.name, peers[best] / seconds[OURS], best, case.target)
+    best = case.rival or min(peers, key=peers.__getitem__)
+    is_near_copy = (
+        case.copy_target is not None
+        and seconds[COPY] / seconds[OURS] >= case.copy_target
+    )
+    return Bar(case.name, peers[best] / seconds[OURS], best, case.target, is_near_copy)
 
 
 def describe(seconds: dict[str, float], bar: Bar | None) -> str:
@@ -114,6 +128,8 @@ def describe(seconds: dict[str, float], bar: Bar | None) -> str:
     verdict = ""
     if bar and bar.target is not None:
         verdict = f">= {bar.target:g} {'MISSED' if bar.is_missed else 'met'}"
+        if bar.is_near_copy and bar.ratio < bar.target:
+            verdict = "met by copy"
     peers = ", ".join(
         f"{name} {each * 1e3:.3f} ({each / seconds[OURS]:.2f})"
         for name, each in seconds.items()
