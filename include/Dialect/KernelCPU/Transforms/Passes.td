@@ -56,7 +56,7 @@ def FusePass : KernelCPU_Pass<"fuse"> {
 }
 
 def MergeFusionsPass : KernelCPU_Pass<"merge-fusions"> {
-  let summary = "Merge a loop nest into the next, if that reads what it stores";
+  let summary = "Merge a loop nest into the next, if that reads what it stores or reads";
 }
 
 def SplitRowsPass : KernelCPU_Pass<"split-rows"> {
