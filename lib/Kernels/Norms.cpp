@@ -203,7 +203,7 @@ void BackwardKernel::sumTiles(const Value &first, const Value &end,
                               const std::vector<Ref> &sums) {
   const RowTiling &tiling = config.tiling;
   RowTile firstTile(rows, first);
-  // The sums of long rows stay in memory.
+  // The sums of long rows stay in memory. A tile of them is one row high.
   if (tiling.isChunked) {
     firstTile.forEachChunk([&](const Chunk &chunk) {
       for (const Ref &vector : sums)
@@ -212,7 +212,8 @@ void BackwardKernel::sumTiles(const Value &first, const Value &end,
     k.forLoop(first, end, 1, [&](const Value &index) {
       differentiateTile(index, [&](const Chunk &chunk, const Values &terms) {
         for (size_t i = 0; i < sums.size(); ++i)
-          chunk.store(sums[i], chunk.load(sums[i]) + sum(terms[i], over(0)));
+          chunk.store(sums[i],
+                      chunk.load(sums[i]) + reshape(terms[i], {tiling.width}));
       });
     });
     return;
