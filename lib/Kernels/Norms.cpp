@@ -26,6 +26,8 @@ struct NormBlocks {
   /// The tile that adds the parts up.
   int64_t sumHeight;
   int64_t sumWidth;
+  /// A part is written and read again, so it should stand for several tiles.
+  int64_t tilesPerPart = 1;
 };
 
 struct NormConfig {
@@ -40,6 +42,7 @@ struct NormConfig {
   int64_t parts = 0;
   int64_t sumHeight = 0;
   int64_t sumWidth = 0;
+  int64_t tilesPerPart = 1;
 
   auto operator<=>(const NormConfig &) const = default;
 
@@ -61,7 +64,7 @@ struct Statistics {
 
 /// By `Target`.
 static constexpr NormBlocks kBlocks[] = {
-    {{4096, 16384, 4096}, {4096, 16384, 4096}, 64, 8, 256},
+    {{4096, 16384, 4096}, {1024, 16384, 4096}, 64, 8, 256, 8},
     {{4096, 16384, 8192}, {4096, 8192, 4096}, 216, 128, 32},
     {{4096, 16384, 8192}, {4096, 8192, 4096}, 264, 128, 32},
 };
@@ -200,7 +203,7 @@ void BackwardKernel::sumTiles(const Value &first, const Value &end,
                               const std::vector<Ref> &sums) {
   const RowTiling &tiling = config.tiling;
   RowTile firstTile(rows, first);
-  // The sums of long rows stay in memory.
+  // The sums of long rows stay in memory. A tile of them is one row high.
   if (tiling.isChunked) {
     firstTile.forEachChunk([&](const Chunk &chunk) {
       for (const Ref &vector : sums)
@@ -209,7 +212,8 @@ void BackwardKernel::sumTiles(const Value &first, const Value &end,
     k.forLoop(first, end, 1, [&](const Value &index) {
       differentiateTile(index, [&](const Chunk &chunk, const Values &terms) {
         for (size_t i = 0; i < sums.size(); ++i)
-          chunk.store(sums[i], chunk.load(sums[i]) + sum(terms[i], over(0)));
+          chunk.store(sums[i],
+                      chunk.load(sums[i]) + reshape(terms[i], {tiling.width}));
       });
     });
     return;
@@ -258,7 +262,7 @@ Expected<KernelSource> BackwardKernel::build() {
     return k.finish();
   }
 
-  Value count = min(tiles, config.parts);
+  Value count = min(ceilDiv(tiles, config.tilesPerPart), config.parts);
   std::vector<Ref> parts;
   parts.reserve(gradients.size());
   for (size_t i = 0; i < gradients.size(); ++i)
@@ -371,6 +375,7 @@ static Status runBackward(const Arguments &arguments,
   config.parts = blocks.parts;
   config.sumHeight = blocks.sumHeight;
   config.sumWidth = blocks.sumWidth;
+  config.tilesPerPart = blocks.tilesPerPart;
   arrays.push_back(arguments[1]);
   arrays.insert(arrays.end(), outputs.begin() + 1, outputs.end());
   return launcher.launch<buildBackward>(config, arrays);
