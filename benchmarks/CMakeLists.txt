@@ -26,6 +26,11 @@ target_compile_options(snake-loops PRIVATE
 set_target_properties(snake-loops PROPERTIES CXX_VISIBILITY_PRESET default
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+add_library(peaks MODULE library/Peaks.cpp)
+target_compile_options(peaks PRIVATE -O2)
+set_target_properties(peaks PROPERTIES CXX_VISIBILITY_PRESET default
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_executable(splash-builder library/SplashBuilder.cpp)
 target_link_libraries(splash-builder PRIVATE KernelLibrary)
 target_include_directories(splash-builder

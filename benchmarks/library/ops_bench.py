@@ -19,6 +19,16 @@ os.environ.pop("OPENBLAS_CORETYPE", None)
 os.environ.pop("OPENBLAS_L2_SIZE", None)
 os.environ["JAX_PLATFORMS"] = "cpu"
 os.environ["KERNELC_CACHE"] = "0"
+# Each library reads its limit as it is loaded.
+if "--avx2" in sys.argv:
+    os.environ.update(
+        KERNELC_CPU_ISA="avx2",
+        OPENBLAS_CORETYPE="Haswell",
+        XLA_FLAGS="--xla_cpu_max_isa=AVX2",
+        ATEN_CPU_CAPABILITY="avx2",
+        ONEDNN_MAX_CPU_ISA="AVX2",
+        MKL_ENABLE_INSTRUCTIONS="AVX2",
+    )
 
 import jax
 import numpy as np
@@ -154,11 +164,15 @@ def describe_machine() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser("scripts/bench ops", description=__doc__)
     modes = parser.add_mutually_exclusive_group()
-    for mode, text in ("quick", "the main cases only"), ("small", "tiny sizes"):
+    for mode, text in (
+        ("quick", "fewer rounds; without a filter, the main cases"),
+        ("small", "tiny sizes"),
+    ):
         modes.add_argument(
             f"--{mode}", dest="mode", action="store_const", const=mode, help=text
         )
     parser.add_argument("--filter", default="", metavar="REGEX", help="cases to run")
+    parser.add_argument("--avx2", action="store_true", help="ask all for no AVX-512")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="where the SVG goes")
     parser.set_defaults(mode="full", chart=HERE.parents[1] / "build" / "ops.svg")
     options = parser.parse_args()
@@ -172,7 +186,8 @@ def main() -> None:
     cases = [
         case
         for case in list_cases(options.mode == "small")
-        if wanted.search(case.name) and (case.quick or options.mode != "quick")
+        if wanted.search(case.name)
+        and (case.quick or options.mode != "quick" or options.filter)
     ]
     if not cases:
         parser.error("no case is left")

@@ -37,3 +37,13 @@ def test_a_wrong_result_stops_it(tmp_path):
     arguments = "--small", "--filter=^softmax/", f"--chart={tmp_path / 'chart.svg'}"
     output = run_python(program, *arguments, cwd=FOLDER)
     assert output.endswith("softmax/9x100/f32: kernelc gives a wrong result\n")
+
+
+def test_limits(full):
+    sample = "" if full else "^matmul/512x512x512/f32|^softmax/f32"
+    arguments = "--small", f"--filter={sample}"
+    program = "import limits_bench; limits_bench.main()"
+    output = run_python(program, *arguments, cwd=FOLDER)
+    limits = re.findall(r"\| \d+% of (.*?) \|", output)
+    assert set(limits) == {"FMA peak", "a copy"}
+    assert len(limits) == output.count("\n") - 2
