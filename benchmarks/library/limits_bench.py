@@ -27,7 +27,7 @@ BUILD = Path(os.environ.get("KERNELC_BUILD_DIR", ROOT / "build"))
 CORES = len(os.sched_getaffinity(0))
 PEAK_STEPS = 2_000_000
 TURN_SECONDS = 0.05
-PAUSE_SECONDS = 0.03
+PAUSE_SECONDS = 0.1
 
 
 @dataclass
@@ -136,8 +136,9 @@ def measure(run: Callable[[], Any]) -> float:
 def measure_limit(work: Work, pool: ThreadPoolExecutor) -> float:
     """The seconds that the work would take at the machine's limit."""
     if not work.operations:
-        source = torch.ones(work.moved // 2, dtype=torch.uint8)
-        return measure(partial(torch.zeros_like(source).copy_, source))
+        # PyTorch's threads would go on spinning, and slow the next turn.
+        sources, targets = np.ones((2, CORES, work.moved // 2 // CORES), np.uint8)
+        return measure(lambda: list(pool.map(np.copyto, targets, sources)))
     peaks = ctypes.CDLL(str(BUILD / "benchmarks" / "libpeaks.so"))
     multiply = peaks.multiplyBf16 if work.dtype == "bf16" else peaks.multiplyF32
     multiply.restype, multiply.argtypes = ctypes.c_int64, [ctypes.c_int64]

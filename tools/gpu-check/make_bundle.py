@@ -120,14 +120,10 @@ def _prepare(number: int) -> dict[str, bytes]:
 
 def _list_programs() -> dict[str, Path]:
     library = BUILD / "tools/gpu-check" / LIBRARY
-    needs = subprocess.check_output(["ldd", library], text=True)
-    # The other libraries come with every Linux system.
-    uncommon = re.findall(r"(libpthreadpool\S*) => (\S+)", needs)
     support = ROOT / "test/corpus/support"
     return {
         "__main__.py": HERE / "unpack.py",
         LIBRARY: library,
-        **{name: Path(path) for name, path in uncommon},
         **{f"gpu_check/{path.name}": path for path in HERE.glob("gpu_check/*.py")},
         **{f"corpus/support/{n}": support / n for n in ("data.py", "expected.py")},
         "triton_reference.py": ROOT / "test/python/simulator/triton_reference.py",

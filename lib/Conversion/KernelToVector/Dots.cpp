@@ -11,10 +11,14 @@
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::kernel;
 using namespace mlir::kernel::cpu;
 
+constexpr int64_t kFewSums = 12;
+constexpr int64_t kMaxUnroll = 4;
 constexpr int64_t kLineBytes = 64;
 constexpr int64_t kBytesAheadInPlace = 1024;
 
@@ -31,7 +35,7 @@ private:
   void emitPanel(Value column, int64_t width);
   void emitTile(Value row, int64_t height, Value column, int64_t width);
   Values accumulate(Value row, int64_t height, Value column, int64_t width);
-  void prefetchLhs(Value column, Value depth, int64_t height);
+  void prefetchLhs(Value column, Value round, int64_t height);
   void prefetchRhs(Value panelRow, Value row, int64_t height, int64_t width);
   Value multiplyAdd(Value a, Value c, Value sum);
   Values locate(Value row, Value column) const;
@@ -46,6 +50,8 @@ private:
   const RefDescriptor &rhs;
   ArrayRef<int64_t> shape;
   RegisterTile tile;
+  /// The steps of the depth in one round of the loop.
+  int64_t unroll = 1;
   Values batch;
 };
 
@@ -59,7 +65,11 @@ DotLowering::DotLowering(KernelLowering &kernel, FusionOp fusion,
       shape(op.getType().getShape()),
       tile(chooseRegisterTile(kernel.module.target, shape.end()[-2],
                               shape.back(),
-                              op.getType().getElementTypeBitWidth())) {}
+                              op.getType().getElementTypeBitWidth())) {
+  // With few sums, the loop's own instructions would crowd out the products.
+  if (rhs.panelWidth && tile.rows * tile.vectors <= kFewSums)
+    unroll = std::gcd(op.getDepth(), kMaxUnroll);
+}
 
 Values DotLowering::locate(Value row, Value column) const {
   Values index = batch;
@@ -146,10 +156,10 @@ static void prefetch(CodeBuilder &b, Value base, Value bytes, int level) {
                          /*hint=*/4 - level, /*cache=*/1);
 }
 
-/// Each step asks for this place in one more row of the next tile.
-void DotLowering::prefetchLhs(Value column, Value depth, int64_t height) {
+/// Each round asks for this place in one more row of the next tile.
+void DotLowering::prefetchLhs(Value column, Value round, int64_t height) {
   Value rows =
-      b.add(b.urem(depth, b.i64(llvm::bit_ceil<uint64_t>(height))), height);
+      b.add(b.urem(round, b.i64(llvm::bit_ceil<uint64_t>(height))), height);
   Value rowBytes =
       b.mul(lhs.dims.end()[-2].stride, getElementBytes(lhs.element));
   prefetch(b, column, b.mul(rows, rowBytes), /*level=*/1);
@@ -162,7 +172,7 @@ void DotLowering::prefetchRhs(Value panelRow, Value row, int64_t height,
   if (shape.end()[-2] == height)
     return;
   int64_t bytes = getElementBytes(rhs.element);
-  int64_t lines = llvm::divideCeilSigned(width * bytes, kLineBytes);
+  int64_t lines = llvm::divideCeilSigned(unroll * width * bytes, kLineBytes);
   if (!rhs.panelWidth) {
     for (int64_t line = 0; line < lines; ++line)
       prefetch(b, panelRow, b.i64(kBytesAheadInPlace + line * kLineBytes),
@@ -192,9 +202,15 @@ Values DotLowering::accumulate(Value row, int64_t height, Value column,
   int64_t lhsBytes = getElementBytes(lhs.element);
   Value panel = rhs.getPointer(b, locate(zero, column));
 
+  auto locateRow = [&](Value depth) {
+    return b.offsetPointer(panel, b.mul(depth, rhs.dims.end()[-2].stride),
+                           bytes);
+  };
+  auto locateColumn = [&](Value depth) {
+    return b.offsetPointer(lhsStart, b.mul(depth, depthStride), lhsBytes);
+  };
   auto step = [&](Value depth, ArrayRef<Value> sums) {
-    Value panelRow =
-        b.offsetPointer(panel, b.mul(depth, rhs.dims.end()[-2].stride), bytes);
+    Value panelRow = locateRow(depth);
     Values factors;
     for (int64_t first = 0; first < width; first += lanes) {
       // What lies past the last column could be subnormal, and so slow.
@@ -207,11 +223,7 @@ Values DotLowering::accumulate(Value row, int64_t height, Value column,
         factor = arith::ExtFOp::create(b, sumType, factor);
       factors.push_back(factor);
     }
-    Value lhsColumn =
-        b.offsetPointer(lhsStart, b.mul(depth, depthStride), lhsBytes);
-    prefetchRhs(panelRow, row, height, width);
-    if (!turned && shape.end()[-2] > height)
-      prefetchLhs(lhsColumn, depth, height);
+    Value lhsColumn = locateColumn(depth);
     Values next;
     for (int64_t r = 0; r < height; ++r) {
       Value pointer = b.offsetPointer(lhsColumn, b.mul(rowStride, r), lhsBytes);
@@ -222,9 +234,20 @@ Values DotLowering::accumulate(Value row, int64_t height, Value column,
     return next;
   };
   Values zeros(height * vectors, b.zero(sumType));
-  Value steps =
-      countUsed(op.getDepth(), op.isPaired() ? 2 : 1, 0, op.getUsedDepth());
-  return b.forLoop(zero, steps, b.i64(1), zeros, step);
+  auto unrolled = [&](Value round, ArrayRef<Value> before) {
+    Value depth = b.mul(round, unroll);
+    prefetchRhs(locateRow(depth), row, height, width);
+    if (!turned && shape.end()[-2] > height)
+      prefetchLhs(locateColumn(depth), round, height);
+    Values sums(before);
+    for (int64_t i = 0; i < unroll; ++i)
+      sums = step(b.add(depth, i), sums);
+    return sums;
+  };
+  Value rounds =
+      countUsed(op.getDepth() / unroll, unroll * (op.isPaired() ? 2 : 1), 0,
+                op.getUsedDepth());
+  return b.forLoop(zero, rounds, b.i64(1), zeros, unrolled);
 }
 
 void DotLowering::emitTile(Value row, int64_t height, Value column,
