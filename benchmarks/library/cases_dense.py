@@ -168,6 +168,7 @@ def matmul_cases(small: bool) -> Iterator[Case]:
             yield make("matmul", sizes, "bf16", quick=sizes[0] == 512)
         for rows in 1, 16:
             yield make("matmul", (rows, 4096, 4096), "f32", quick=rows == 1)
+            yield make("matmul", (rows, 4099, 3001), "f32")
         yield make("matmul", (512,) * 3, "f16")
         yield make("matmul", (64, 128, 128, 128), "f32")
     cube = (side,) * 3

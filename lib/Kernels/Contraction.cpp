@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <thread>
 
 using namespace kernelc;
 using namespace kernelc::builder;
@@ -282,18 +281,21 @@ static constexpr int64_t kMaxCpuRhsElements = int64_t{512} * 256;
 
 /// With few rows, the time goes into reading b. These blocks let a CPU read it
 /// once, in place and in long runs.
-static void streamRhs(ContractionConfig &config, int64_t rows,
-                      int64_t columns) {
+static void streamRhs(ContractionConfig &config, int64_t rows, int64_t columns,
+                      const Launcher &launcher) {
   constexpr int64_t kFewRows = 24;
   constexpr int64_t kNarrowest = 256;
+  constexpr int64_t kWidest = 2048;
+  constexpr int64_t kWidthStep = 128;
   if (rows > kFewRows || columns < kNarrowest ||
       config.operandType == DType::I8)
     return;
   if (!config.isTransposed[1]) {
-    // The width changes no sum, so it may follow the machine.
-    int64_t cores = std::max(std::thread::hardware_concurrency(), 1U);
-    config.width = std::clamp<int64_t>(
-        std::bit_floor<uint64_t>(columns / cores), kNarrowest, 2048);
+    // The width changes no sum, so it may give each thread an equal share.
+    int64_t threads = launcher.getNumThreads();
+    int64_t programs = threads * ((columns - 1) / (threads * kWidest) + 1);
+    config.width = std::max(
+        kWidthStep * ((columns - 1) / (programs * kWidthStep) + 1), kNarrowest);
     config.height = rows == 1 ? 1 : (rows + 3) / 4 * 4;
     config.depth = 8;
     return;
@@ -335,7 +337,8 @@ Status ops::contract(ArrayView a, ArrayView b, ArrayView c,
   }
   if (launcher.getTarget() == Target::Cpu) {
     config.depth = std::min(config.depth, kMaxCpuRhsElements / config.width);
-    streamRhs(config, arrays[2].shape.end()[-2], arrays[2].shape.back());
+    streamRhs(config, arrays[2].shape.end()[-2], arrays[2].shape.back(),
+              launcher);
   }
   std::ranges::for_each(arrays, normalizeStrides);
   return launcher.launch<buildContraction>(config, arrays);

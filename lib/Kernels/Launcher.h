@@ -33,6 +33,7 @@ public:
                                    LaunchFn launchFn);
 
   Target getTarget() const { return target; }
+  int getNumThreads() const { return options.getNumThreads(); }
 
   /// Launches the kernel `Build(config)`, which is built on first need. If the
   /// config has knobs, the tuner may set those first.

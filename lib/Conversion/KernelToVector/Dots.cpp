@@ -34,7 +34,8 @@ public:
 private:
   void emitPanel(Value column, int64_t width);
   void emitTile(Value row, int64_t height, Value column, int64_t width);
-  Values accumulate(Value row, int64_t height, Value column, int64_t width);
+  Values accumulate(Value row, int64_t height, Value column, int64_t width,
+                    Value backed);
   void prefetchLhs(Value column, Value round, int64_t height);
   void prefetchRhs(Value panelRow, Value row, int64_t height, int64_t width);
   Value multiplyAdd(Value a, Value c, Value sum);
@@ -184,9 +185,9 @@ void DotLowering::prefetchRhs(Value panelRow, Value row, int64_t height,
            /*level=*/2);
 }
 
-/// Returns the sums of a tile, row by row.
+/// Returns the sums of a tile, row by row. It reads `backed` of its columns.
 Values DotLowering::accumulate(Value row, int64_t height, Value column,
-                               int64_t width) {
+                               int64_t width, Value backed) {
   int64_t lanes = tile.lanes;
   int64_t vectors = llvm::divideCeilSigned(width, lanes);
   int64_t bytes = getElementBytes(rhs.element);
@@ -215,7 +216,7 @@ Values DotLowering::accumulate(Value row, int64_t height, Value column,
     for (int64_t first = 0; first < width; first += lanes) {
       // What lies past the last column could be subnormal, and so slow.
       Value live =
-          b.less(b.laneNumbers(b.getI64Type(), lanes), b.i64(width - first));
+          b.less(b.laneNumbers(b.getI32Type(), lanes), b.add(backed, -first));
       Value factor = emitLoad(
           b, {rhs.element, b.offsetPointer(panelRow, b.i64(first), bytes),
               Value(), b.both(live, Value()), lanes});
@@ -252,7 +253,20 @@ Values DotLowering::accumulate(Value row, int64_t height, Value column,
 
 void DotLowering::emitTile(Value row, int64_t height, Value column,
                            int64_t width) {
-  Values sums = accumulate(row, height, column, width);
+  auto readAll = [&] {
+    return accumulate(row, height, column, width, b.i32(width));
+  };
+  Values sums;
+  if (rhs.backedColumns) {
+    Value backed = b.sub(rhs.backedColumns, column);
+    auto readSome = [&] {
+      return accumulate(row, height, column, width,
+                        b.castInteger(backed, b.getI32Type()));
+    };
+    sums = b.ifElse(b.less(backed, b.i64(width)), readSome, readAll);
+  } else {
+    sums = readAll();
+  }
   const Value *sum = sums.begin();
   for (int64_t r = 0; r < height; ++r) {
     Position position{locate(b.add(row, r), column), shape.size() - 1};

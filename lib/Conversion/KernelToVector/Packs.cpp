@@ -75,14 +75,37 @@ void KernelLowering::lower(CacheOp op) {
   });
 }
 
+/// Null if that is certain.
+static Value reachesEnd(CodeBuilder &b, const RefDim &dim) {
+  return b.both(b.compare(arith::CmpIPredicate::sge, dim.high, dim.size),
+                Value());
+}
+
 /// Whether a microkernel can read `ref` as it is.
-static Value canBorrow(CodeBuilder &b, const RefDescriptor &ref) {
+static Value canBorrow(CodeBuilder &b, const RefDescriptor &ref,
+                       bool masksColumns) {
   Value can = b.both(ref.exists, b.equals(ref.dims.back().stride, 1));
-  for (const RefDim &dim : ref.dims)
-    can = b.both(
-        can, b.both(b.equals(dim.low, 0),
-                    b.compare(arith::CmpIPredicate::sge, dim.high, dim.size)));
+  for (const RefDim &dim : ref.dims) {
+    can = b.both(can, b.equals(dim.low, 0));
+    if (!masksColumns || &dim != &ref.dims.back())
+      can = b.both(can, reachesEnd(b, dim));
+  }
   return can ? can : b.constant(b.getI1Type(), 1);
+}
+
+/// Whether `pack` is only ever a right operand, whose rows are loaded as
+/// vectors that `target` can mask.
+static bool canMaskColumns(PackOp pack, VectorTarget target) {
+  auto isOnlyRhs = [](Operation *load) {
+    return isa<LoadOp>(load) &&
+           llvm::all_of(load->getUses(), [](OpOperand &use) {
+             auto dot = dyn_cast<MicrokernelOp>(use.getOwner());
+             return dot && &use == &dot.getRhsMutable();
+           });
+  };
+  return (target.bits >= 512 ||
+          getElementBytes(pack.getType().getElementType()) >= 4) &&
+         llvm::all_of(pack->getUsers(), isOnlyRhs);
 }
 
 void KernelLowering::lower(PackOp op) {
@@ -108,7 +131,11 @@ void KernelLowering::lower(PackOp op) {
   Value fills = cache ? b.negate(b.equals(state, Ready)) : Value();
   if (op.getBorrows()) {
     const RefDescriptor &source = getRef(op.getCopiedRef());
-    Value borrows = b.both(canBorrow(b, source), b.equals(slots, 0));
+    const RefDim &columns = source.dims.back();
+    bool masksColumns =
+        reachesEnd(b, columns) && canMaskColumns(op, module.target);
+    Value borrows =
+        b.both(canBorrow(b, source, masksColumns), b.equals(slots, 0));
     if (!borrows)
       borrows = b.constant(b.getI1Type(), 1);
     fills = b.both(fills, b.negate(borrows));
@@ -116,6 +143,9 @@ void KernelLowering::lower(PackOp op) {
     for (auto [dim, theirs] : llvm::zip(llvm::drop_end(ref.dims), source.dims))
       dim.stride = b.select(borrows, theirs.stride, dim.stride);
     ref.hasSlack = false;
+    if (masksColumns)
+      ref.backedColumns =
+          b.select(borrows, b.max(columns.high, b.i64(0)), columns.size);
   }
   setRef(op, ref);
   b.ifThen(fills, [&] {

@@ -23,6 +23,8 @@ struct RefDescriptor {
   /// elements apart.
   int64_t panelWidth = 0;
   int64_t panelStride = 0;
+  /// If not null, a microkernel must take zeros for the columns from this on.
+  Value backedColumns;
 
   static RefDescriptor getStrided(CodeBuilder &b, Type element, Value base,
                                   ArrayRef<Value> sizes,

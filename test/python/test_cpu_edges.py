@@ -1,0 +1,79 @@
+"""Compiled CPU code at the ends of its arrays, on each level that the host has."""
+
+import ctypes
+import mmap
+
+import numpy as np
+import pytest
+from package_support import DTYPES
+
+import kernelc
+import tools
+from kernelc import ops
+
+
+@pytest.fixture(params=tools.runnable_cpu_levels(), ids=lambda level: level.name)
+def build(request, tmp_path):
+    def build(text):
+        source = tmp_path / "kernel.mlir"
+        source.write_text(text)
+        return kernelc.load(request.param.compile(source, tmp_path / "kernel.kmod")).f
+
+    return build
+
+
+def before_a_hole(values):
+    """A copy that ends where an inaccessible page starts."""
+    size = -(-values.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
+    memory = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.uint8)
+    hole = ctypes.c_void_p(memory.ctypes.data + size)
+    assert ctypes.CDLL(None).mprotect(hole, mmap.PAGESIZE, 0) == 0
+    copy = memory[size - values.nbytes : size].view(values.dtype).reshape(values.shape)
+    copy[...] = values
+    return copy
+
+
+@pytest.mark.parametrize(
+    "wide, narrow, width",
+    [("f32", "bf16", 33), ("i32", "i16", 17), ("i16", "i8", 65), ("i64", "i32", 17)],
+)
+def test_a_last_lane_is_stored_in_its_narrow_type(wide, narrow, width, build):
+    kernel = build(f"""
+        kernel.func @f(%x: in [{width}] {wide}, %y: out [{width}] {narrow}) {{
+          kernel.grid () {{
+            %v = kernel.load %x : !kernel.ref<{width}x{wide}>
+            %w = arith.trunc{wide[0]} %v : tensor<{width}x{wide}> to tensor<{width}x{narrow}>
+            kernel.store %w, %y : !kernel.ref<{width}x{narrow}>
+          }}
+        }}""")
+    y = np.full(width + 8, 7, DTYPES[narrow])
+    kernel(np.ones(width, DTYPES[wide]), out=y[:width])
+    assert y.tolist() == [1] * width + [7] * 8
+
+
+@pytest.mark.parametrize("element", ["f32", "bf16"])
+def test_an_operand_that_is_read_in_place_ends_in_zeros(element, build):
+    kernel = build(f"""
+        kernel.func @f(%a: in [2, 8] {element}, %b: in [8, N] {element}, %c: out [2, 300] f32) {{
+          kernel.grid () {{
+            %y = kernel.view %b[0 for 8, 0 for 300] padded : !kernel.ref<8x?x{element}>
+            %lhs = kernel.load %a : !kernel.ref<2x8x{element}>
+            %rhs = kernel.load %y : !kernel.ref<8x300x{element}>
+            %sums = kernel.dot %lhs, %rhs
+                : tensor<2x8x{element}>, tensor<8x300x{element}> -> tensor<2x300xf32>
+            kernel.store %sums, %c : !kernel.ref<2x300xf32>
+          }}
+        }}""")
+    rng = np.random.default_rng(0)
+    a = rng.integers(1, 9, (2, 8)).astype(DTYPES[element])
+    for width in 1, 16, 97, 192, 299, 300:
+        b = rng.integers(1, 9, (8, width)).astype(DTYPES[element])
+        want = np.pad(a.astype(float) @ b.astype(float), [(0, 0), (0, 300 - width)])
+        np.testing.assert_array_equal(kernel(a, before_a_hole(b)), want)
+
+
+@pytest.mark.parametrize("rows", [1, 16])
+def test_a_thin_product_of_odd_width(rows):
+    rng = np.random.default_rng(0)
+    a, b = (rng.integers(-8, 9, s).astype(np.float32) for s in [(rows, 24), (24, 771)])
+    np.testing.assert_array_equal(ops.matmul(a, before_a_hole(b)), a @ b)
