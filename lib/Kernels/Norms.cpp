@@ -97,7 +97,13 @@ static Statistics measure(const NormConfig &config, const Rows &rows,
         Value columns = convert(chunk.getCount(), DType::F32);
         Value middle = sumRows(values) / columns;
         Value deviations = chunk.mask(values - middle, 0);
-        return std::array{columns, middle, sumRows(deviations * deviations)};
+        // Without this the rounding error of a constant row would be
+        // normalised.
+        Value excess = sumRows(deviations);
+        Value spread = sumRows(deviations * deviations);
+        Value error = excess / columns;
+        return std::array{columns, middle + error,
+                          max(spread - excess * error, 0.0)};
       },
       [](const auto &a, const auto &b) {
         Value columns = a[0] + b[0];

@@ -89,6 +89,14 @@ def test_a_large_mean_does_not_swamp_the_variance(width, device):
     np.testing.assert_allclose(wide(y), want, atol=2e-3)
 
 
+@pytest.mark.parametrize("width", [771, 17000])
+def test_a_constant_row_gives_the_bias(width, device):
+    _, weight, bias = make_inputs((width,))
+    x = np.float32([[3.3], [30000.1], [0.1]]).repeat(width, 1)
+    y = ops.layer_norm(x, weight, bias, 1e-12, device=device)
+    np.testing.assert_array_equal(y, [bias] * 3)
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_layouts(layout, device):
     inputs = make_inputs((3, 5, 100))
