@@ -207,3 +207,71 @@ kernel.func @twice(%a: in [M, 64] f16, %b: in [64, 64] f16, %once: out [M, 64] f
     kernel.store %product, %z : !kernel.ref<64x64xf16>
   }
 }
+
+// The loop over the depth lies under a branch, and if the columns are sequential, in a loop.
+kernel.func @blocked(%a: in [M, K] f16, %b: in [K, N] f16, %c: out [M, N] f32) {
+  %M = kernel.size M
+  %N = kernel.size N
+  %K = kernel.size K
+  %c0 = arith.constant 0 : index
+  %c64 = arith.constant 64 : index
+  %rows = arith.ceildivsi %M, %c64 : index
+  %columns = arith.ceildivsi %N, %c64 : index
+  %steps = arith.ceildivsi %K, %c64 : index
+  %as = kernel.block_spec %a [64, 64] (%i, %j, %k) -> (%i, %k)
+  %bs = kernel.block_spec %b [64, 64] (%i, %j, %k) -> (%k, %j)
+  %cs = kernel.block_spec %c [64, 64] (%i, %j, %k) -> (%i, %j)
+  kernel.grid (%i in %rows parallel, %j in %columns $axis, %k in %steps sequential)
+      blocks(%x = %as, %y = %bs, %z = %cs) {
+    %is_first = arith.cmpi eq, %k, %c0 : index
+    scf.if %is_first {
+      %zeros = arith.constant dense<0.0> : tensor<64x64xf32>
+      kernel.store %zeros, %z : !kernel.ref<64x64xf32>
+    }
+    %lhs = kernel.load %x : !kernel.ref<64x64xf16>
+    %rhs = kernel.load %y : !kernel.ref<64x64xf16>
+    %acc = kernel.load %z : !kernel.ref<64x64xf32>
+    %next = kernel.dot %lhs, %rhs acc %acc
+        : tensor<64x64xf16>, tensor<64x64xf16> -> tensor<64x64xf32>
+    kernel.store %next, %z : !kernel.ref<64x64xf32>
+  }
+}
+
+// Threads write the right operand of the loop's last dot, and the sum over rows needs a
+// barrier after that dot. The scratch then takes the operand's memory.
+kernel.func @reused_operand(%x: in [128, 64] f16, %up: in [H, 64] f16, %down: in [64, 64] f32,
+                            %y: out [128, 64] i8, %sums: out [64] f32) {
+  %H = kernel.size H
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  %steps = arith.ceildivsi %H, %c64 : index
+  kernel.grid (%i in %c1 parallel) {
+    %inputs = kernel.load %x : !kernel.ref<128x64xf16>
+    %wide = kernel.load %down : !kernel.ref<64x64xf32>
+    %second = arith.truncf %wide : tensor<64x64xf32> to tensor<64x64xf16>
+    %zeros = arith.constant dense<0.0> : tensor<128x64xf32>
+    %start = kernel.reduce arith.addf %wide over [0] : tensor<64x64xf32>
+    %total:2 = scf.for %j = %c0 to %steps step %c1 iter_args(%acc = %zeros, %sum = %start)
+        -> (tensor<128x64xf32>, tensor<64xf32>) {
+      %top = arith.muli %j, %c64 : index
+      %u = kernel.view %up[%top for 64, 0 for 64] padded : !kernel.ref<?x64xf16>
+      %first = kernel.load %u : !kernel.ref<64x64xf16>
+      %hidden = kernel.dot %inputs, %first transposed
+          : tensor<128x64xf16>, tensor<64x64xf16> -> tensor<128x64xf32>
+      %halves = arith.truncf %hidden : tensor<128x64xf32> to tensor<128x64xf16>
+      %next = kernel.dot %halves, %second acc %acc
+          : tensor<128x64xf16>, tensor<64x64xf16> -> tensor<128x64xf32>
+      %terms = kernel.reduce arith.addf %hidden over [0] : tensor<128x64xf32>
+      %more = arith.addf %sum, %terms : tensor<64xf32>
+      scf.yield %next, %more : tensor<128x64xf32>, tensor<64xf32>
+    }
+    %bytes = arith.fptosi %total#0 : tensor<128x64xf32> to tensor<128x64xi8>
+    %scratch = kernel.scratch : !kernel.ref<128x64xi8>
+    kernel.store %bytes, %scratch : !kernel.ref<128x64xi8>
+    %window = kernel.view %scratch[%steps for 128, 0 for 64] padded : !kernel.ref<128x64xi8>
+    %shifted = kernel.load %window : !kernel.ref<128x64xi8>
+    kernel.store %shifted, %y : !kernel.ref<128x64xi8>
+    kernel.store %total#1, %sums : !kernel.ref<64xf32>
+  }
+}

@@ -131,6 +131,23 @@ def twice(a, b):
     return once, once.astype(float) @ b
 
 
+@kernel(
+    variants("axis", "sequential", full=["parallel"]),
+    M=(300, 1),
+    N=(136, 8),
+    K=(328, 8),
+)
+def blocked(a, b):
+    return a.astype(float) @ b
+
+
+@kernel(H=(192, 64), x=between(-1, 2), up=between(-1, 2), down=between(-1, 2))
+def reused_operand(x, up, down, H):
+    hidden = (x.astype(float) @ up.T).reshape(128, -1, 64).sum(1)
+    bytes_ = np.clip(hidden @ down, -128, 127)
+    return window(bytes_, [H // 64, 0], [128, 64]), down.sum(0) + hidden.sum(0)
+
+
 @generated(variants("T", "f32", full=["i8", "bf16"]))
 def chained(k, T):
     """The second dot takes its left operand from registers, in each width."""

@@ -171,6 +171,12 @@ def keep_layouts(monkeypatch):
     monkeypatch.setenv("KERNELC_GPU_KEEP_LAYOUTS", "1")
 
 
+@pytest.fixture(autouse=True)
+def small_chip(monkeypatch):
+    """On a whole one, no block of a persistent grid would get a second program."""
+    monkeypatch.setenv("KERNELC_SIM_MULTIPROCESSORS", "2")
+
+
 @pytest.fixture(scope="session")
 def root(tmp_path_factory):
     return tmp_path_factory.mktemp("corpus", numbered=False)

@@ -68,6 +68,24 @@ def test_a_bad_switch_is_refused(variable, value, message, monkeypatch):
     assert f"{variable}: {message}" in emit(MATMUL, status=1).stderr
 
 
+def test_a_block_runs_several_programs_of_a_small_chip(monkeypatch, tmp_path):
+    def count_instructions(multiprocessors):
+        monkeypatch.setenv("KERNELC_SIM_MULTIPROCESSORS", multiprocessors)
+        options = "--device=sim:sm_90a", "--check", "--stats"
+        _, done = tools.launch(
+            MATMUL, [draw(640, 8), draw(8, 8)], 1, tmp_path, *options
+        )
+        return int(re.search(r"warp instructions: (\d+)", done.stdout)[1])
+
+    # Fewer blocks set up their barriers.
+    assert count_instructions("2") < count_instructions("")
+    monkeypatch.setenv("KERNELC_SIM_MULTIPROCESSORS", "1")
+    arguments = [draw(8, 8)] * 2, 1, tmp_path, "--device=sim:sm_90a"
+    assert (
+        "must be from 2 to 1024" in tools.launch(MATMUL, *arguments, status=1)[1].stderr
+    )
+
+
 @pytest.mark.parametrize("is_saved", [False, True])
 def test_arrays_that_tma_cannot_address(is_saved, monkeypatch, tmp_path):
     monkeypatch.setenv("KERNELC_GPU_KEEP_LAYOUTS", "1")
@@ -102,27 +120,37 @@ PALLAS = """
 """
 
 
+def check_machine_code(source, folder):
+    ptx, cubin = folder / "kernel.ptx", folder / "kernel.cubin"
+    ptx.write_text(emit(source).stdout)
+    command = tools.toolkit() / "bin/ptxas", "-v", "-arch=sm_90a", ptx, "-o", cubin
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "Performance Loss" not in log and "setmaxnreg" not in log, log
+    spills = re.findall(r"for (\w+)\n.* (\d+) bytes spill stores", log)
+    assert spills, log
+    for entry, spilled in spills:
+        assert int(spilled) <= MOST_SPILLED_BYTES.get(entry, 0), log
+    sass = tools.run_tool(triton.knobs.nvidia.nvdisasm.path, "-c", cubin)
+    assert "HGMMA" in sass and "UTMALDG" in sass, source
+
+
 @pytest.mark.parametrize(
     "program, count", [(LIBRARY, 5), (PALLAS, 1)], ids=["library", "pallas"]
 )
 def test_the_machine_code_of_real_kernels(program, count, monkeypatch, tmp_path):
     monkeypatch.setenv("KERNELC_DUMP_DIR", str(tmp_path))
     monkeypatch.setenv("KERNELC_SIM_STATS", "1")
+    monkeypatch.setenv("KERNELC_SIM_MULTIPROCESSORS", "2")
     command = sys.executable, "-c", textwrap.dedent(program)
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert re.findall(r"bank conflicts: (\d+)", done.stderr) == ["0"] * count
 
     sources = [min(folder.glob("*.mlir")) for folder in tmp_path.glob("*/sm_90a")]
     assert len(sources) == count
-    ptx, cubin = tmp_path / "kernel.ptx", tmp_path / "kernel.cubin"
     for source in sources:
-        ptx.write_text(emit(source).stdout)
-        command = tools.toolkit() / "bin/ptxas", "-v", "-arch=sm_90a", ptx, "-o", cubin
-        log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-        assert "Performance Loss" not in log and "setmaxnreg" not in log, log
-        spills = re.findall(r"for (\w+)\n.* (\d+) bytes spill stores", log)
-        assert spills, log
-        for entry, spilled in spills:
-            assert int(spilled) <= MOST_SPILLED_BYTES.get(entry, 0), log
-        sass = tools.run_tool(triton.knobs.nvidia.nvdisasm.path, "-c", cubin)
-        assert "HGMMA" in sass and "UTMALDG" in sass, source
+        check_machine_code(source, tmp_path)
+
+
+@pytest.mark.parametrize("source", [MATMUL, ATTENTION], ids=lambda path: path.stem)
+def test_the_machine_code_of_the_examples(source, tmp_path):
+    check_machine_code(source, tmp_path)

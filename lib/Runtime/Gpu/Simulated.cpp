@@ -72,10 +72,28 @@ Error SimulatedDriver::explainFault(const std::string &cause) {
   return {report ? report->toString() : cause};
 }
 
+/// On a small chip, even a small grid has more programs than blocks.
+static Status resizeChips() {
+  constexpr const char *kName = "KERNELC_SIM_MULTIPROCESSORS";
+  if (readSetting(kName).empty())
+    return {};
+  Expected<int64_t> count = readNumberSetting(kName, 0);
+  if (!count || *count < 2 || *count > 1024)
+    return Error{concat(kName, " must be from 2 to 1024, but is '",
+                        readSetting(kName), "'")};
+  sim::Configuration configuration;
+  for (sim::Chip &chip : configuration.chips)
+    chip.multiprocessors = static_cast<unsigned>(*count);
+  sim::configure(std::move(configuration));
+  return {};
+}
+
 Expected<GpuDevice> kernelc::openSimulator(GpuTarget target) {
   // Never destroyed, because other threads may launch while the process exits.
   static const auto &driver = *new Expected<std::shared_ptr<GpuDriver>>(
       []() -> Expected<std::shared_ptr<GpuDriver>> {
+        if (Status status = resizeChips(); !status)
+          return status.error();
         auto driver = std::make_shared<SimulatedDriver>();
         if (Status status = driver->initialize(sim::findSymbol); !status)
           return status.error();

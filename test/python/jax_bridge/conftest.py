@@ -8,7 +8,7 @@ import pytest
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
 
 
-# These run on the simulator under two seeds, and the other files under one.
+# These run on both simulators under two seeds, and the other files on one under one.
 ACCEPTANCE = {"test_workloads", "test_corners", "test_beyond_interpret_mode"}
 # Without `--full`, one acceptance test in this many runs there.
 SAMPLING = 4
@@ -20,10 +20,10 @@ def pytest_generate_tests(metafunc):
     is_acceptance = metafunc.module.__name__ in ACCEPTANCE
     is_sampled = zlib.crc32(metafunc.function.__name__.encode()) % SAMPLING == 0
     if metafunc.config.getoption("--full"):
-        seeds = [1, 2] if is_acceptance else [1]
+        runs = ["80/1", "80/2", "90a/1", "90a/2"] if is_acceptance else ["80/1"]
     else:
-        seeds = [1] if is_acceptance and is_sampled else []
-    devices = ["cpu", "interp", *(f"sim:sm_80/{seed}" for seed in seeds)]
+        runs = ["80/1"] if is_acceptance and is_sampled else []
+    devices = ["cpu", "interp", *(f"sim:sm_{run}" for run in runs)]
     metafunc.parametrize("device", devices, indirect=True)
 
 

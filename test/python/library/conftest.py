@@ -16,9 +16,18 @@ def pytest_generate_tests(metafunc):
     if "device" not in metafunc.fixturenames or any("device" in c for c in chosen):
         return
     if devices := metafunc.config.getoption("--library-devices"):
-        metafunc.parametrize("device", devices.split(","))
+        devices = devices.split(",")
     else:
-        metafunc.parametrize("device", HOSTS + SIMULATORS)
+        second_seed = ["sim:sm_90a/2"] if metafunc.config.getoption("--full") else []
+        devices = HOSTS + SIMULATORS + second_seed
+    metafunc.parametrize("device", devices, indirect=True)
+
+
+@pytest.fixture
+def device(request, monkeypatch):
+    name, _, seed = request.param.partition("/")
+    monkeypatch.setenv("KERNELC_SIM_SEED", seed or "0")
+    return name
 
 
 @pytest.hookimpl(tryfirst=True)
