@@ -46,8 +46,17 @@ static ops::Option toOption(const ops::Op &op, const ops::OptionSpec &spec,
   using enum ops::OptionSpec::Kind;
   if (spec.kind == Integer)
     return castOption<int64_t>(op, spec, object, "a 64-bit integer");
-  if (spec.kind == Real)
+  if (spec.kind == Real) {
+    if (!PyFloat_Check(object.ptr()) &&
+        nb::getattr(object, "requires_grad", nb::none()).is(Py_True)) {
+      PyErr_Format(
+          PyExc_TypeError,
+          "%s: argument '%s' requires a gradient, but an option has none",
+          op.name, spec.name);
+      throw nb::python_error();
+    }
     return castOption<double>(op, spec, object, "a number");
+  }
   if (spec.kind == Text)
     return castOption<std::string>(op, spec, object, "a string");
   return castOption<std::vector<int64_t>>(op, spec, object, "64-bit integers");

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from kernelc import masks
-from kernelc.ops._op import Gradient, Op
+from kernelc.ops._op import Gradient, Op, Options, Shapes
 
-_BACKWARD = Op("attention_backward")
+_BACKWARD = Op("attention_backward", shapes=lambda shapes, _: [*shapes[:3], shapes[5]])
 _EVERY_KEY = masks.local(None, None)
 
 
@@ -14,7 +14,7 @@ def _differentiate(
     saved: Sequence[Any],
     grads: Sequence[Any],
     needed: Sequence[bool],
-    options: tuple[Any, ...],
+    options: Options,
     device: str | None,
 ) -> Sequence[Any]:
     q, k, v, q_ids, kv_ids, sinks, *dense, out, lse = saved
@@ -26,8 +26,15 @@ def _differentiate(
     return (dq, dk, dv, None, None, *d_sinks)
 
 
+def _shape_results(shapes: Shapes, _: Options) -> Shapes:
+    rows = shapes[0][:3]
+    return [(*rows, shapes[2][3]), rows]
+
+
 _FORWARD = Op(
-    "attention", Gradient(_differentiate, inputs=slice(None), outputs=slice(None))
+    "attention",
+    Gradient(_differentiate, inputs=slice(None), outputs=slice(None)),
+    _shape_results,
 )
 
 

@@ -33,13 +33,25 @@ def call(op: Op, inputs: Inputs, options: Options, device: str | None) -> list[A
         if not (array is None or isinstance(array, jax.Array | np.ndarray)):
             kind = type(array).__name__
             raise op.refuse(position, f"must be an array, but has type {kind}")
+        if isinstance(array, np.ndarray) and not _fits_jax(array):
+            raise op.refuse(
+                position,
+                f"must have values that fit 32 bits, to which JAX cuts {array.dtype}",
+            )
     try:
         function = _get_function(op, options, device)
     except TypeError:
-        # What cannot be hashed, a traced value for one, is no option. Say which.
+        # Of what cannot be hashed, only an array of one known number is an option.
         _infer(op, inputs, options, device)
-        raise
+        options = tuple(x.item() if hasattr(x, "item") else x for x in options)
+        function = _get_function(op, options, device)
     return list(function(inputs))
+
+
+def _fits_jax(array: Any) -> bool:
+    narrow = jax.dtypes.canonicalize_dtype(array.dtype)
+    is_cut = array.dtype.kind in "iu" and narrow != array.dtype
+    return not is_cut or bool((array.astype(narrow) == array).all())
 
 
 @functools.lru_cache(maxsize=1024)

@@ -4,7 +4,7 @@ from typing import Any
 
 from kernelc.ops._op import Op
 
-_CDF = Op("calculate_cdf", extents_from_inputs=False)
+_CDF = Op("calculate_cdf", shapes=lambda shapes, bins: [(*shapes[0][::2], bins[0] + 1)])
 _ENCODE = Op("encode_fast_new")
 _DECODE = Op("decode_fast_new")
 _ROTATE = Op("rotary_embedding_k_fused")
@@ -57,4 +57,4 @@ def rotary_embedding_k_fused(
     sines. `is_neox` pairs the two halves of the rotated part, not neighbours.
     """
     arrays = (old_positions, new_positions, key, cos_sin_cache)
-    _ROTATE(arrays, (head_size, is_neox), device)
+    _ROTATE(arrays, (head_size, 1 if is_neox else 0), device)

@@ -1,9 +1,10 @@
 """Matrix products."""
 
 from collections.abc import Sequence
+from itertools import compress, zip_longest
 from typing import Any
 
-from kernelc.ops._op import Gradient, Op, Options
+from kernelc.ops._op import Gradient, Op, Options, Shapes
 
 
 def _differentiate(
@@ -18,8 +19,28 @@ def _differentiate(
     return [next(found) if need else None for need in needed]
 
 
-_FORWARD = Op("matmul", Gradient(_differentiate, inputs=slice(2)))
-_BACKWARD = Op("matmul_backward")
+def _shape_product(shapes: Shapes, transposes: Options) -> Shapes:
+    a, b = shapes
+    batches = zip_longest(a[:-2][::-1], b[:-2][::-1], fillvalue=1)
+    shape = [y if _is_one(x) else x for x, y in batches][::-1]
+    if len(a) > 1:
+        shape.append(a[-1 if transposes[0] else -2])
+    if len(b) > 1:
+        shape.append(b[-2 if transposes[1] else -1])
+    return [shape]
+
+
+def _is_one(extent: Any) -> bool:
+    """A symbol stands for no 1, and comparing it would constrain it."""
+    return isinstance(extent, int) and extent == 1
+
+
+def _shape_gradients(shapes: Shapes, options: Options) -> Shapes:
+    return list(compress(shapes, options[2:]))
+
+
+_FORWARD = Op("matmul", Gradient(_differentiate, inputs=slice(2)), _shape_product)
+_BACKWARD = Op("matmul_backward", shapes=_shape_gradients)
 
 
 def matmul(
@@ -36,6 +57,5 @@ def matmul(
     A transposed view is read in place. JAX has no views, so there use
     `transpose_a` and `transpose_b`, which swap the last two axes of a matrix.
     """
-    return _FORWARD((a, b), (1 if transpose_a else 0, 1 if transpose_b else 0), device)[
-        0
-    ]
+    transposes = (1 if transpose_a else 0, 1 if transpose_b else 0)
+    return _FORWARD((a, b), transposes, device)[0]

@@ -7,7 +7,7 @@ from kernelc.ops._op import Gradient, Op, Options
 
 
 def _define(name: str) -> Op:
-    backward = Op(f"{name}_backward")
+    backward = Op(f"{name}_backward", shapes=lambda shapes, _: [*shapes[:2], shapes[1]])
 
     def differentiate(
         saved: Sequence[Any],

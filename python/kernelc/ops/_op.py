@@ -8,6 +8,7 @@ from typing import Any
 from kernelc import _arrays, _compiler, _runtime
 
 Options = tuple[Any, ...]
+Shapes = Sequence[Any]
 
 LIBRARY = _compiler.get_library()
 
@@ -44,19 +45,20 @@ class Gradient:
 class Op:
     """Create each as `kernelc.ops` is imported: PyTorch learns of them all at once.
 
-    `extents_from_inputs` promises that every extent of an output is 0, 1 or that
-    of an input. Otherwise `torch.compile` compiles again for each shape.
+    `shapes` gives the shape of each output from those of the inputs and the
+    options. It sees only calls that C++ has accepted, but its extents may be
+    PyTorch's symbols. By default, the outputs are like the first inputs.
     """
 
     def __init__(
         self,
         name: str,
         gradient: Gradient | None = None,
-        extents_from_inputs: bool = True,
+        shapes: Callable[[Shapes, Options], Shapes] = lambda shapes, _: shapes,
     ) -> None:
         self.name = name
         self.gradient = gradient
-        self.extents_from_inputs = extents_from_inputs
+        self.shapes = shapes
         self.native = _runtime.Op(LIBRARY, name)
         self.inputs = self.native.inputs
         self.written = [i for i, (_, _, written) in enumerate(self.inputs) if written]

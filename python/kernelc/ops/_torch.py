@@ -86,12 +86,18 @@ def _to_tensor(op: Op, position: int, array: Any) -> Any:
         raise op.refuse(
             position, f"must be a tensor, but has type {type(array).__name__}"
         )
+    host = np.asarray(array)
     # PyTorch has neither read-only tensors nor negative strides.
-    copy = np.array(array, order="C")
-    bits = _arrays.view_bfloat16_bits(copy)
-    if bits is None:
-        return torch.from_numpy(copy)
-    return torch.from_numpy(bits).view(torch.bfloat16)
+    if not (host.flags.writeable and host.flags.aligned) or min((0, *host.strides)) < 0:
+        once = (slice(None if stride else 1) for stride in host.strides)
+        host = np.array(host[*once], order="C")
+    bits = _arrays.view_bfloat16_bits(host)
+    tensor = (
+        torch.from_numpy(host)
+        if bits is None
+        else torch.from_numpy(bits).view(torch.bfloat16)
+    )
+    return tensor.expand(array.shape)
 
 
 def _get_dtype(op: Op, position: int, tensor: Any) -> str:
@@ -102,7 +108,7 @@ def _get_dtype(op: Op, position: int, tensor: Any) -> str:
 
 def _launch(op: Op, inputs: Sequence[Any], options: Options, device: Any) -> list[Any]:
     op.check_written(inputs)
-    views = list(inputs)
+    views, stand_ins = list(inputs), []
     # Outputs go beside the first tensor on a GPU, or else the first tensor.
     leader: Any = None
     gpu = -1
@@ -117,6 +123,10 @@ def _launch(op: Op, inputs: Sequence[Any], options: Options, device: Any) -> lis
             raise op.refuse(
                 position, "must be a strided tensor, but is sparse, nested or negated"
             )
+        if tensor._is_zerotensor():
+            # Autograd's zeros have no memory.
+            tensor = torch.zeros(tensor.shape, dtype=tensor.dtype, device=tensor.device)
+            stand_ins.append(tensor)
         dtype, place = _get_dtype(op, position, tensor), tensor.get_device()
         views[position] = View(
             tensor.data_ptr(), dtype, tensor.shape, tensor.stride(), place
@@ -197,39 +207,37 @@ def _run_under_autograd(op: Op, *arguments: Any) -> Any:
         return getattr(torch.ops.kernelc, op.name)(*arguments)
 
 
-def _get_example(extent: Any) -> int:
-    """The present value of an extent, without fixing a symbolic one to it."""
-    hint = extent.node.hint if isinstance(extent, torch.SymInt) else None
-    return int(extent if hint is None else hint)
+def _get_example(value: Any) -> Any:
+    """The present value of what may be symbolic, without fixing it to that."""
+    if isinstance(value, list):
+        return list(map(_get_example, value))
+    if not isinstance(value, torch.SymInt):
+        return value
+    # A size that depends on data has none. The real call checks it.
+    return 2 if value.node.hint is None else int(value.node.hint)
 
 
 def _run_fake(op: Op, *arguments: Any) -> Any:
     inputs, options, device = _split(op, arguments)
     tensors = [tensor for tensor in inputs if tensor is not None]
-    extents = [extent for tensor in tensors for extent in tensor.shape]
 
     def describe(position: int, tensor: Any) -> View | None:
         if tensor is None:
             return None
-        shape = [_get_example(extent) for extent in tensor.shape]
+        if tensor.is_meta and not all(each.is_meta for each in tensors):
+            raise op.refuse(
+                position, "must be on the CPU or a CUDA GPU, but is on meta"
+            )
+        shape = _get_example(list(tensor.shape))
         return View(0, _get_dtype(op, position, tensor), shape, (), -1)
 
-    def find_extent(value: int) -> Any:
-        sources = [extent for extent in extents if _get_example(extent) == value]
-        if not (op.extents_from_inputs and (sources or value < 2)):
-            # Converting an extent makes the compiled code depend on its value.
-            extents[:] = map(int, extents)
-            return value
-        for other in sources[1:]:
-            # Either may be the true source, so the code must require them equal.
-            torch._check(other == sources[0])
-        return sources[0] if sources else value
-
     views = [describe(position, tensor) for position, tensor in enumerate(inputs)]
+    specs = op.native.infer(views, _get_example(list(options)), device)
+    shapes = op.shapes([getattr(each, "shape", None) for each in inputs], options)
     leader = next((tensor for tensor in tensors if tensor.is_cuda), tensors[0])
     outputs = [
-        leader.new_empty(list(map(find_extent, shape)), dtype=_TO_TORCH[dtype])
-        for shape, dtype in op.native.infer(views, options, device)
+        leader.new_empty(shape, dtype=_TO_TORCH[dtype])
+        for (_, dtype), shape in zip(specs, shapes, strict=False)
     ]
     return None if op.written else outputs
 
@@ -240,7 +248,11 @@ def _define(op: Op) -> None:
         f"Tensor{f'(a{position}!)' if written else ''}{suffixes[count]} {name}"
         for position, (name, count, written) in enumerate(op.inputs)
     ]
-    parameters += [f"{kind} {name}" for name, kind in op.native.options]
+    # The numbers of a mask may follow dynamic lengths.
+    parameters += [
+        f"{kind.replace('int[]', 'SymInt[]')} {name}"
+        for name, kind in op.native.options
+    ]
     result = "()" if op.written else "Tensor[]"
     _library.define(f"{op.name}({', '.join(parameters)}, str? device) -> {result}")
     for key, function in (

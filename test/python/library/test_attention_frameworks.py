@@ -118,10 +118,15 @@ def test_torch_compile_with_an_offset_from_the_lengths():
     def layer(q, k, v):
         return ops.attention(q, k, v, masks.causal(k.shape[2] - q.shape[2]))
 
-    for kv_len in (50, 61):
+    for kv_len, stance in (50, "default"), (61, "fail_on_recompile"):
         inputs = make_inputs(40, kv_len)[:3]
-        want = Attention(*inputs, causal(kv_len - 40)).out
-        assert_close(layer(*map(to_torch, inputs)), want, np.float32)
+        leaves = [to_torch(array, requires_grad=True) for array in inputs]
+        with torch.compiler.set_stance(stance):
+            out = layer(*leaves)
+        d_out = normal(out.shape, seed=9)
+        gradients = torch.autograd.grad(out, leaves, to_torch(d_out))
+        want = Attention(*inputs, causal(kv_len - 40))
+        assert_all_close([out, *gradients], [want.out, *want.find_gradients(d_out)])
 
 
 def test_agrees_with_pytorch_on_transposed_heads():

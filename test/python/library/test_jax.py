@@ -72,6 +72,19 @@ def test_other_dtypes():
     np.testing.assert_array_equal(ops.matmul(ones, ones[0]), np.int32([30000] * 2))
 
 
+def test_an_option_may_be_a_known_array():
+    x, weight = normal((3, 20)), normal(20, seed=1)
+    want = reference.norm("rms_norm", x, weight, eps=0.5)
+    for eps in jnp.float32(0.5), np.array(0.5):
+        assert_close(ops.rms_norm(jnp.asarray(x), weight, eps=eps), want, np.float32)
+
+
+def test_integers_that_jax_would_cut_are_refused():
+    q, ids = jnp.ones((1, 1, 2, 4)), np.array([[0, 2**32]])
+    with pytest.raises(TypeError, match="'q_segment_ids' must have values that fit"):
+        ops.attention(q, q, q, q_segment_ids=ids, kv_segment_ids=ids)
+
+
 def test_vmap():
     x, weights = normal((3, 20)), normal((2, 20), seed=1)
     got = jax.vmap(ops.rms_norm, (None, 0))(x, weights)

@@ -86,6 +86,24 @@ def test_extents_that_are_equal_by_chance_may_part():
         assert_close(got, (wide(a) @ wide(b)).ravel(), np.float32)
 
 
+def test_a_dynamic_extent_may_equal_a_static_one():
+    class Square(torch.nn.Module):
+        def forward(self, x):
+            return ops.softmax(x)
+
+    rows = {"x": {0: torch.export.Dim("rows")}}
+    exported = torch.export.export(Square(), (torch.ones(4, 4),), dynamic_shapes=rows)
+    assert exported.module()(torch.ones(3, 4)).tolist() == [[0.25] * 4] * 3
+
+
+def test_an_extent_may_depend_on_data():
+    @torch.compile(backend="aot_eager", fullgraph=True)
+    def choose(x):
+        return ops.softmax(x[x[:, 0] > 0])
+
+    assert choose(torch.tensor([[1.0, 1], [0, 5], [2, 2]])).tolist() == [[0.5] * 2] * 2
+
+
 def test_the_first_call_may_be_compiled():
     program = """
         import kernelc, torch
@@ -126,9 +144,61 @@ def test_numpy_arrays_may_join_tensors():
         assert_close(y, reference.norm("rms_norm", x, weight), np.float32)
 
 
-def test_meta_tensors_give_shapes():
-    c = ops.matmul(torch.empty(2, 3, 4, device="meta"), torch.empty(4, device="meta"))
-    assert (c.is_meta, c.shape) == (True, (2, 3))
+def test_a_broadcast_numpy_array_stays_small():
+    stored = np.broadcast_to(np.arange(1000) < 7, (1000, 1000))
+    tensor = _torch._to_tensor(_op.ALL_OPS[0], 0, stored)
+    assert tensor.untyped_storage().nbytes() == 1000
+    np.testing.assert_array_equal(tensor, stored)
+
+
+@pytest.mark.parametrize(
+    "function, shapes",
+    [
+        (ops.matmul, [(2, 3, 4), (4,)]),
+        (ops.matmul, [(4,), (2, 4, 5)]),
+        (ops.matmul, [(2, 1, 3, 4), (6, 4, 5)]),
+        (
+            lambda a, b: ops.matmul(a, b, transpose_a=True, transpose_b=True),
+            [(4, 3), (5, 4)],
+        ),
+        (lambda a, b: ops.matmul(a.detach(), b), [(3, 4), (4, 5)]),
+        (ops.layer_norm, [(2, 3), (3,), (3,)]),
+        (
+            lambda q, k, v, sinks: ops.attention(q, k, v, sinks=sinks, return_lse=True)[
+                1
+            ],
+            [(1, 4, 3, 8), (1, 2, 5, 8), (1, 2, 5, 6), (4,)],
+        ),
+        (ops.attention, [(1, 4, 3, 8), (1, 2, 5, 8), (1, 2, 5, 6)]),
+    ],
+)
+def test_meta_tensors_give_shapes(function, shapes):
+    def list_shapes(place):
+        inputs = [torch.ones(s, device=place, requires_grad=True) for s in shapes]
+        result = function(*inputs)
+        assert result.device.type == place
+        gradients = torch.autograd.grad(result.sum(), inputs, allow_unused=True)
+        return [x.shape for x in (result, *gradients) if x is not None]
+
+    assert list_shapes("meta") == list_shapes("cpu")
+
+
+def test_the_shape_of_a_table_of_meta_symbols():
+    symbols = torch.empty(2, 3, 5, dtype=torch.uint8, device="meta")
+    assert ops.calculate_cdf(symbols, 7).shape == (2, 5, 8)
+
+
+def test_a_gradient_of_zeros_without_memory():
+    x = torch.ones(2, 3, requires_grad=True)
+    torch.sgn(ops.softmax(x)).sum().backward()
+    assert x.grad.tolist() == [[0] * 3] * 2
+
+
+def test_an_option_has_no_gradient():
+    with pytest.raises(TypeError, match="'eps' requires a gradient"):
+        ops.rms_norm(
+            torch.ones(3), torch.ones(3), eps=torch.ones((), requires_grad=True)
+        )
 
 
 def test_missing_derivatives_are_errors():
@@ -146,6 +216,7 @@ def test_missing_derivatives_are_errors():
         (torch.ones(3, dtype=torch.complex64), "is an array of torch.complex64"),
         (torch.ones(3).to_sparse(), "must be a strided tensor"),
         (torch.ones(3, dtype=torch.complex64).conj().imag, "must be a strided tensor"),
+        (torch.ones(3, device="meta"), "but is on meta"),
         ([1, 1, 1], "has type list"),
     ],
 )
