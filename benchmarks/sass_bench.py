@@ -76,7 +76,9 @@ def compare(example: str, target: str, folder: Path) -> None:
     most = MAX_RATIOS[target]
 
     def show(title: str, our: int, their: int | str, verdict: str = "") -> None:
-        print(f"{f'{example}, {target}: {title}':60} {our:8} {their:>8}  {verdict}".rstrip())
+        print(
+            f"{f'{example}, {target}: {title}':60} {our:8} {their:>8}  {verdict}".rstrip()
+        )
 
     def judge(goal: str, is_met: bool) -> str:
         return f"{goal}  {'met' if is_met else 'MISSED'}"
@@ -109,9 +111,7 @@ def main() -> None:
     nvdisasm = Path(triton.knobs.nvidia.nvdisasm.path)
     os.environ["PATH"] = f"{nvdisasm.parent}{os.pathsep}{os.environ['PATH']}"
     triton.knobs.compilation.disable_line_info = True
-    print(
-        f"Triton {triton.__version__}, ptxas {triton.knobs.nvidia.ptxas.version}\n"
-    )
+    print(f"Triton {triton.__version__}, ptxas {triton.knobs.nvidia.ptxas.version}\n")
     print(f"{'':60} {'kernelc':>8} {'Triton':>8}  target")
     with tempfile.TemporaryDirectory() as folder:
         for target in MAX_RATIOS:

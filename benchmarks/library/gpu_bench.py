@@ -60,11 +60,12 @@ def attention(tokens: int, size: int, is_causal: bool) -> Work:
 
 
 def rows(op: str, width: int, dtype: Any) -> Work:
-    vectors, theirs = {
+    peers: dict[str, tuple[int, Callable[..., Tensor]]] = {
         "softmax": (0, lambda x: torch.softmax(x, -1)),
         "layer_norm": (2, lambda x, w, b: functional.layer_norm(x, [width], w, b)),
         "rms_norm": (1, lambda x, w: functional.rms_norm(x, [width], w, 1e-5)),
-    }[op]
+    }
+    vectors, theirs = peers[op]
     inputs = [draw(2**27 // width, width, dtype=dtype)]
     inputs += [draw(width, dtype=dtype) for _ in range(vectors)]
     return Work(inputs, getattr(ops, op), theirs, "PyTorch")

@@ -154,7 +154,7 @@ def chained(k, T):
     result, bits = ("i32", between(0, 2)) if T == "i8" else ("f32", between(-1, 2))
     a, b, c = (k.random((64, 64), T, bits) for _ in range(3))
     first = k.dot(a, b, result, transposed="b", tf32=T == "f32")
-    if T != result:
+    if result != T:
         narrow = "arith.trunci" if T == "i8" else "arith.truncf"
         first = k.convert(narrow, first, first.array, T)
     k.output("second", k.dot(first, c, result, transposed="b", tf32=T == "f32"))

@@ -71,6 +71,7 @@ TEST_F(Variants, TraceOnlyWhenAsked) {
 TEST_F(Variants, FollowTheHostAndItsCaps) {
   std::vector levels = {makeVariant(mark<0>, {.isa = CpuIsa::Generic}),
                         makeVariant(mark<2>, {.isa = CpuIsa::Avx512}),
+                        makeVariant(mark<3>, {.isa = CpuIsa::Avx512Bf16}),
                         makeVariant(mark<1>, {.isa = CpuIsa::Avx2})};
   int host = static_cast<int>(*getUsableCpuIsa());
   EXPECT_EQ(launch(create(levels)), std::to_string(host));

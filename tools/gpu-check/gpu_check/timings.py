@@ -60,8 +60,8 @@ def _attention(heads: int, tokens: int) -> Workload:
 
     def attend(backend: Any, *arrays: Tensor) -> Tensor:
         with sdpa_kernel(backend):
-            batch = [array[None] for array in arrays]
-            return scaled_dot_product_attention(*batch, is_causal=True)[0]
+            query, key, value = (array[None] for array in arrays)
+            return scaled_dot_product_attention(query, key, value, is_causal=True)[0]
 
     def with_triton(o: Tensor) -> Tensor:
         kernel = triton_reference.attention[tokens // 128, heads]
