@@ -24,6 +24,9 @@ struct LaunchOptions {
   PrintSink print;
   /// The `CUstream` of a launch on a GPU; null for the default stream.
   void *stream = nullptr;
+  /// Asked now and then during a long launch, on the launching thread. Once it
+  /// returns true, the launch fails early, with its outputs partly written.
+  std::function<bool()> shouldStop;
 
   /// The number of threads that the launch has: `threads`, or its default.
   int getNumThreads() const;
