@@ -6,6 +6,8 @@
 #include "Runtime/Report.h"
 #include "Runtime/Signature.h"
 
+#include <atomic>
+
 namespace kernelc {
 
 class ThreadPool;
@@ -24,9 +26,9 @@ struct LaunchOptions {
   PrintSink print;
   /// The `CUstream` of a launch on a GPU; null for the default stream.
   void *stream = nullptr;
-  /// Asked now and then during a long launch, on the launching thread. Once it
-  /// returns true, the launch fails early, with its outputs partly written.
-  std::function<bool()> shouldStop;
+  /// Another thread or a signal handler may set this. The launch then fails
+  /// soon, with its outputs partly written. A real GPU finishes its work.
+  const std::atomic<bool> *stop = nullptr;
 
   /// The number of threads that the launch has: `threads`, or its default.
   int getNumThreads() const;
