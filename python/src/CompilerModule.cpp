@@ -62,6 +62,21 @@ static std::vector<ExecutableHandle> compileAll(const KernelSource &source,
   return handles;
 }
 
+/// The only kernel of `source`. Each variant waits for a launch that needs it.
+static ExecutableHandle prepare(const KernelSource &source,
+                                const std::string &device,
+                                const std::string &isa, uint64_t seed) {
+  DeviceOptions where{.device = check(kCompileError, parseDevice(device)),
+                      .seed = seed};
+  if (!isa.empty())
+    where.maxIsa = check(kCompileError, parseCpuIsa(isa));
+  CompileOptions options =
+      check(kCompileError, CompileOptions::fromEnvironment());
+  return {.executable =
+              check(kCompileError, source.createExecutable("", where, options)),
+          .device = where.device};
+}
+
 static void save(const KernelSource &source, const std::filesystem::path &path,
                  const std::vector<std::string> &targets,
                  const std::vector<std::string> &isas) {
@@ -95,6 +110,7 @@ NB_MODULE(_compiler, module) {
                     });
                   })
       .def("compile", compileAll)
+      .def("prepare", prepare)
       .def("save", save);
   module.def("get_handle", [] { return CompilerHandle{compileText}; });
   module.def("get_library", [] {
