@@ -57,13 +57,12 @@ function(kernelc_add_to_package target symbols)
     LIBRARY_OUTPUT_DIRECTORY ${package}
     INSTALL_RPATH $ORIGIN
     INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS ${target} LIBRARY DESTINATION kernelc COMPONENT python)
+  install(TARGETS ${target} LIBRARY DESTINATION kernelc COMPONENT python EXCLUDE_FROM_ALL)
 endfunction()
 
 # The one copy of the runtime, and so of its threads and memory, that both
 # extension modules use.
-file(CONFIGURE OUTPUT Empty.cpp CONTENT "")
-add_library(KernelSharedRuntime SHARED ${CMAKE_CURRENT_BINARY_DIR}/Empty.cpp)
+add_library(KernelSharedRuntime SHARED src/Interrupts.cpp)
 target_link_libraries(KernelSharedRuntime
   PUBLIC KernelcHeaders
   PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,KernelRuntime>)

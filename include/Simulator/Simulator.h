@@ -9,6 +9,7 @@
 #ifndef KERNELC_SIMULATOR_SIMULATOR_H
 #define KERNELC_SIMULATOR_SIMULATOR_H
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -63,6 +64,10 @@ void configure(Configuration configuration);
 
 /// Chooses the order of blocks and warps in later launches.
 void setSeed(uint64_t seed);
+
+/// Launches queued from now on end with a timeout once `*flag` is true. It must
+/// outlive them, and may be null.
+void setStopFlag(const std::atomic<bool> *flag);
 
 struct Dim3 {
   uint32_t x = 1, y = 1, z = 1;

@@ -2,10 +2,9 @@
 
 #include "Regions.h"
 
-namespace kernelc::builder {
+#include "Dialect/Kernel/IR/Limits.h"
 
-/// Bounds what a mistaken rank can allocate.
-static constexpr unsigned kMaxGridRank = 1024;
+namespace kernelc::builder {
 
 static ir::BlockDimKind convertKind(BlockDim::Kind kind) {
   if (kind == BlockDim::Kind::Blocked)
@@ -39,8 +38,8 @@ BlockSpec Builder::blockSpec(const Ref &ref, const std::vector<BlockDim> &dims,
   if (std::ssize(dims) != source.getRank())
     s.fail("a block of {0} needs {1} entries, but got {2}", source.describe(),
            source.getRank(), dims.size());
-  if (gridRank > kMaxGridRank)
-    s.fail("a grid has at most {0} axes, but got {1}", kMaxGridRank, gridRank);
+  if (gridRank > ir::kMaxAxes)
+    s.fail("a grid has at most {0} axes, but got {1}", ir::kMaxAxes, gridRank);
   if (!indexMap)
     s.fail("a region needs a callback");
   if (s.failed())

@@ -2,6 +2,8 @@
 
 #include "Operands.h"
 
+#include "Dialect/Kernel/IR/Limits.h"
+
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -149,7 +151,8 @@ Expected<std::string> State::finish() {
         old.getElementType()));
   func.setParametersAttr(builder.getArrayAttr(parameters));
   func.setSizeNamesAttr(builder.getStrArrayAttr(sizeNames));
-  if (mlir::failed(mlir::verify(*module))) {
+  if (mlir::failed(mlir::verify(*module)) ||
+      mlir::failed(ir::checkLimits(*module))) {
     fail("the kernel is not valid");
     return *error;
   }

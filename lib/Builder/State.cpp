@@ -2,6 +2,8 @@
 
 #include "State.h"
 
+#include "Dialect/Kernel/IR/Limits.h"
+
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -216,6 +218,11 @@ Typed State::emit(llvm::StringRef name, DType dtype, ArrayRef<Typed> operands) {
 }
 
 void State::fill(mlir::Block &block, llvm::function_ref<void()> body) {
+  // This ends a callback that recurses without end.
+  if (std::ssize(scopes) > ir::kMaxRegionDepth) {
+    fail("regions nest at most {0} deep", ir::kMaxRegionDepth);
+    return;
+  }
   mlir::OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToEnd(&block);
   scopes.push_back({numScopes++, location});

@@ -2,13 +2,24 @@
 
 #include "Lowering.h"
 
+#include "Runtime/Stop.h"
 #include "StageDump.h"
 
 #include "mlir/IR/Verifier.h"
+#include "mlir/Pass/PassInstrumentation.h"
 
 using namespace mlir;
 
 namespace kernelc {
+
+namespace {
+struct StopBetweenPasses : PassInstrumentation {
+  void runBeforePass(Pass *pass, Operation *) override {
+    if (StopScope::getFlag())
+      signalPassFailure(pass);
+  }
+};
+} // namespace
 
 bool hasTraceValues(Operation *op) {
   return op->walk([](kernel::TraceValueOp) { return WalkResult::interrupt(); })
@@ -29,10 +40,14 @@ Status Lowering::run(ParsedSource &source, std::string_view digest,
   for (const Stage &stage : stages) {
     auto passes = PassManager::on<ModuleOp>(module.getContext());
     passes.enableVerifier(false);
+    passes.addInstrumentation(std::make_unique<StopBetweenPasses>());
     stage.build(passes);
     if (Status status = dump.writeBefore(passes, stage.name); !status)
       return status;
-    if (failed(passes.run(module)))
+    LogicalResult result = passes.run(module);
+    if (Status status = StopScope::check(); !status)
+      return status;
+    if (failed(result))
       return source.getDiagnostics().getError();
   }
   std::string command = llvm::formatv("kernel-translate {0} {1}",
@@ -62,6 +77,8 @@ findOrBuildVariant(std::string_view text, std::string_view fileName,
     }
   }
 
+  if (Status status = StopScope::check(); !status)
+    return status.error();
   auto source = ParsedSource::parse(text, fileName, {&kernel, 1});
   if (!source)
     return source.error();

@@ -3,6 +3,7 @@
 #include "Compiler/Compiler.h"
 
 #include "Lowering.h"
+#include "Runtime/Stop.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/ThreadPool.h"
@@ -112,10 +113,12 @@ KernelSource::compileModule(ModuleOptions moduleOptions,
       jobs.push_back({position, std::move(spec)});
   }
 
+  const std::atomic<bool> &stop = StopScope::getFlag();
   llvm::DefaultThreadPool threads;
   auto runJobs = [&](size_t first) {
     for (Job &job : llvm::drop_begin(jobs, first))
       threads.async([&] {
+        StopScope scope(&stop);
         CompileOptions jobOptions = options;
         jobOptions.onRemark = [&](std::string_view remark) {
           job.remarks.emplace_back(remark);

@@ -3,6 +3,7 @@
 #include "ParsedSource.h"
 
 #include "Compiler/Tools.h"
+#include "Dialect/Kernel/IR/Limits.h"
 
 #include "mlir/Parser/Parser.h"
 
@@ -28,12 +29,11 @@ LogicalResult ParsedSource::parseKernels() {
   if (module->getBody()->empty())
     return emitError(UnknownLoc::get(context.get()),
                      "expected a 'kernel.func', but found none");
-  return success();
+  return kernel::checkLimits(*module);
 }
 
 Expected<std::unique_ptr<ParsedSource>>
 ParsedSource::parse(std::string_view text, std::string_view name) {
-  text = dropByteOrderMark(text);
   if (Status status = screenText(text, name); !status)
     return status.error();
   std::unique_ptr<ParsedSource> source(new ParsedSource(text, name));

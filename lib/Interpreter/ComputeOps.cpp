@@ -2,6 +2,8 @@
 
 #include "Semantics.h"
 
+#include "Runtime/Stop.h"
+
 namespace mlir::kernel::interp {
 
 //===----------------------------------------------------------------------===//
@@ -67,7 +69,8 @@ static std::vector<Sum> multiply(Machine &machine, DotOp op, DotShape shape,
   if (Value acc = op.getAcc())
     sums = widen<Sum>(machine.getTile(acc), acc, false);
   sums.resize(batches * rows * columns);
-  for (int64_t row = 0; row < batches * rows; ++row)
+  const std::atomic<bool> &stop = kernelc::StopScope::getFlag();
+  for (int64_t row = 0; row < batches * rows && !stop; ++row)
     multiplyRow(&left[row * depth], &right[row / rows * depth * columns],
                 &sums[row * columns], depth, columns);
   return sums;

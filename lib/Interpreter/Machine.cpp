@@ -2,6 +2,8 @@
 
 #include "Semantics.h"
 
+#include "Runtime/Stop.h"
+
 namespace mlir::kernel::interp {
 
 //===----------------------------------------------------------------------===//
@@ -81,8 +83,12 @@ void Machine::decode(Operation *op, std::vector<Step> &steps) {
 }
 
 LogicalResult Machine::run(Block &block) {
+  // The launch words the error of a stop.
+  const std::atomic<bool> &stop = kernelc::StopScope::getFlag();
   Operation *parent = running;
   for (const Step &step : blocks.find(&block)->second) {
+    if (stop)
+      return failure();
     running = step.op;
     if (!step.handler)
       step.elementwise(step.operands, *step.result);
@@ -90,7 +96,7 @@ LogicalResult Machine::run(Block &block) {
       return failure();
   }
   running = parent;
-  return success();
+  return failure(stop);
 }
 
 //===----------------------------------------------------------------------===//

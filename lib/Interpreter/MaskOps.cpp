@@ -7,6 +7,8 @@
 
 #include "Semantics.h"
 
+#include "Runtime/Stop.h"
+
 namespace mlir::kernel::interp {
 namespace {
 
@@ -66,6 +68,9 @@ private:
 
   bool takesValue(int64_t row, int64_t column, Segments segments,
                   bool value) const {
+    // Any block will do for the body of a loop to find that it must stop.
+    if (kernelc::StopScope::getFlag())
+      return true;
     // A huge block adds nothing beyond its first element past the length.
     for (int64_t i = 0; i < queryBlock && (i == 0 || i <= queryLength); ++i)
       for (int64_t j = 0; j < keyBlock && (j == 0 || j <= keyLength); ++j)

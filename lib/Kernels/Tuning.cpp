@@ -3,6 +3,7 @@
 #include "Kernels/Tuning.h"
 
 #include "Launcher.h"
+#include "Runtime/Stop.h"
 
 #include <algorithm>
 #include <bit>
@@ -109,6 +110,7 @@ Expected<Launcher::Shared>
 Launcher::findTuned(const Knobs &knobs,
                     const std::function<Expected<Built>()> &build,
                     std::span<const ArrayView> arrays) const {
+  StopScope scope(options.stop);
   Expected<Built> usual = build();
   if (!usual)
     return usual.error();

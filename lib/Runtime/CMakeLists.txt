@@ -33,6 +33,7 @@ add_library(KernelRuntime STATIC
   Report.cpp
   Scalar.cpp
   Signature.cpp
+  Stop.cpp
   Trace.cpp
   WorkerPool.cpp
 )

@@ -4,6 +4,7 @@
 
 #include "CpuFeatures.h"
 #include "CpuLaunch.h"
+#include "ForkSafeMutex.h"
 #include "LoadedImage.h"
 #include "Support.h"
 
@@ -59,7 +60,7 @@ private:
 
   // The variants form a list that only grows at its head, so launches read it
   // without a lock, even while the provider compiles.
-  mutable std::mutex mutex;
+  mutable ForkSafeMutex mutex;
   mutable std::unique_ptr<LoadedVariant> variants;
   mutable std::atomic<const LoadedVariant *> newest = nullptr;
 };

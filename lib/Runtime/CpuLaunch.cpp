@@ -6,6 +6,7 @@
 #include "FloatEnvironment.h"
 #include "ProgramDealer.h"
 #include "Runtime/Memory.h"
+#include "Runtime/Stop.h"
 #include "Support.h"
 
 #include <algorithm>
@@ -28,6 +29,8 @@ struct alignas(64) Worker : abi::Worker {
       status = std::move(result);
   }
 
+  /// First, as in `abi::StoppableWorker`.
+  const std::atomic<bool> *stop;
   CpuLaunch *launch;
   int thread;
   ReportLog reports;
@@ -65,6 +68,7 @@ private:
   std::span<const ReportSite> sites;
   const CheckedLaunch &launch;
   int numThreads;
+  const std::atomic<bool> &stop = StopScope::getFlag();
   /// Runs what lies outside the grids. Its status is that of the launch.
   Worker leader;
   int64_t gridIndex = 0;
@@ -115,6 +119,7 @@ CpuLaunch::CpuLaunch(std::span<const ReportSite> sites,
 
 Worker CpuLaunch::makeWorker(int thread) {
   return {{&kServices, nullptr, numThreads},
+          &stop,
           this,
           thread,
           ReportLog({}, launch.options.trace)};
@@ -198,6 +203,8 @@ Status CpuLaunch::runWorkers(std::span<Worker> workers, const Grid &grid) {
 Status CpuLaunch::runPrograms(Worker &worker, const Grid &grid,
                               ProgramDealer &dealer) const {
   while (std::optional<ProgramDealer::Run> run = dealer.deal()) {
+    if (stop)
+      break;
     if (!launch.options.trace) {
       grid.programs(&worker, grid.captures, run->begin, run->end);
       continue;
@@ -216,6 +223,8 @@ Status CpuLaunch::runPrograms(Worker &worker, const Grid &grid,
 Status CpuLaunch::collect(std::span<Worker> workers) {
   for (Worker &worker : workers) {
     // What a failed launch goes on to report is dropped.
+    if (stop)
+      return StopScope::check();
     if (!worker.status)
       return worker.status;
     launch.reports.merge(worker.reports);

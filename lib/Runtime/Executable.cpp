@@ -5,6 +5,7 @@
 #include "Arguments.h"
 #include "DefaultThreadPool.h"
 #include "FloatEnvironment.h"
+#include "Runtime/Stop.h"
 #include "Support.h"
 
 #include <algorithm>
@@ -90,12 +91,18 @@ Status Executable::launchWith(std::span<const ArrayView> arguments,
       return status;
     if (Status status = checkGpuArrays(*this, arguments); !status)
       return status;
+    StopScope scope(options.stop);
+    if (Status status = StopScope::check(); !status)
+      return status;
 
     return withAlignedArguments(
         signature, arguments, [&](std::span<const ArrayView> aligned) {
           DefaultFloatEnvironment environment;
           ReportLog reports(options.print, options.trace);
           Status ran = runner({aligned, *sizes, options, reports});
+          // Whatever a stopped device says or reports is incomplete.
+          if (Status status = StopScope::check(); !status)
+            return status;
           // An assert that is still in the log failed before the device did.
           Status flushed = reports.flush();
           return flushed ? ran : flushed;

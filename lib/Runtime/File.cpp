@@ -2,6 +2,7 @@
 
 #include "Runtime/File.h"
 
+#include "HeldSignals.h"
 #include "Support.h"
 
 #include <algorithm>
@@ -85,20 +86,82 @@ static fs::path resolveTarget(fs::path path, std::error_code &error) {
   return error ? path : fs::weakly_canonical(path, error);
 }
 
-/// Creates a new file in `directory`, and sets `path` to it.
-static File createTemporary(const fs::path &directory, std::string &path) {
+//===----------------------------------------------------------------------===//
+// Temporary files
+//
+// Where the file system allows, one has no name until the commit, so a process
+// that is killed leaves nothing behind. Its descriptor stays open, and its path
+// is that of the descriptor.
+//===----------------------------------------------------------------------===//
+
+static constexpr std::string_view kDescriptorFolder = "/proc/self/fd/";
+/// Leaves the process most of its descriptors.
+static constexpr size_t kMaxUnnamedFiles = 64;
+
+/// Calls `create` with new names in `directory` until one is free. Returns that
+/// name, or an empty one if `create` fails for another reason.
+template <typename Create>
+static std::string takeName(const fs::path &directory, Create create) {
   static std::atomic<uint64_t> counter;
   while (true) {
-    path = directory / concat(".kernelc-", getpid(), "-", counter++, ".tmp");
-    File file(std::fopen(path.c_str(), "wbxe"));
-    if (file || errno != EEXIST)
-      return file;
+    std::string path =
+        directory / concat(".kernelc-", getpid(), "-", counter++, ".tmp");
+    if (create(path.c_str()))
+      return path;
+    if (errno != EEXIST)
+      return "";
   }
 }
 
+static File createNamed(const fs::path &directory, std::string &path) {
+  File file;
+  path = takeName(directory, [&](const char *name) {
+    file.reset(std::fopen(name, "wbxe"));
+    return file != nullptr;
+  });
+  return file;
+}
+
+static File createUnnamed(const fs::path &directory, std::string &path) {
+  int descriptor =
+      open(directory.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
+  if (descriptor < 0)
+    return nullptr;
+  path = concat(kDescriptorFolder, descriptor);
+  File file(std::fopen(path.c_str(), "wbe"));
+  if (!file)
+    close(descriptor);
+  return file;
+}
+
+static void removeTemporary(const std::string &path) {
+  if (path.starts_with(kDescriptorFolder))
+    close(std::stoi(path.substr(kDescriptorFolder.size())));
+  else
+    unlink(path.c_str());
+}
+
+/// Only a file with a name can be renamed.
+static bool ensureName(std::string &path, const fs::path &directory) {
+  if (!path.starts_with(kDescriptorFolder))
+    return true;
+  std::string name = takeName(directory, [&](const char *name) {
+    return linkat(AT_FDCWD, path.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) ==
+           0;
+  });
+  if (name.empty())
+    return false;
+  removeTemporary(std::exchange(path, std::move(name)));
+  return true;
+}
+
+//===----------------------------------------------------------------------===//
+// FileTransaction
+//===----------------------------------------------------------------------===//
+
 FileTransaction::~FileTransaction() {
   for (const Replacement &replacement : replacements)
-    unlink(replacement.temporary.c_str());
+    removeTemporary(replacement.temporary);
 }
 
 Status FileTransaction::stage(const std::string &path,
@@ -124,7 +187,11 @@ Status FileTransaction::stage(const std::string &path,
     return makeError(path, ": cannot write: it is named as an output twice");
 
   std::string temporary;
-  File file = createTemporary(target.parent_path(), temporary);
+  File file;
+  if (replacements.size() < kMaxUnnamedFiles)
+    file = createUnnamed(target.parent_path(), temporary);
+  if (!file)
+    file = createNamed(target.parent_path(), temporary);
   if (!file)
     return makeWriteError(path);
   int descriptor = fileno(file.get());
@@ -134,7 +201,7 @@ Status FileTransaction::stage(const std::string &path,
   // Without the sync, a crash could keep the rename and lose the contents.
   if (!writeAll(file.get(), contents) || fsync(descriptor) != 0) {
     Error failure = makeWriteError(path);
-    unlink(temporary.c_str());
+    removeTemporary(temporary);
     return failure;
   }
   replacements.push_back({std::move(temporary), target});
@@ -153,6 +220,12 @@ Status FileTransaction::commit() {
     if (!file || !writeAll(file.get(), contents))
       return makeWriteError(path);
   }
+
+  // Ctrl-C comes before all the files change, or after.
+  HeldSignals held;
+  for (auto &[temporary, target] : replacements)
+    if (!ensureName(temporary, fs::path(target).parent_path()))
+      return makeWriteError(target);
 
   // Swapping keeps each old file under the temporary name until all are in
   // place. New files, and file systems that cannot swap, take a plain rename.

@@ -2,6 +2,8 @@
 
 #include "WorkerPool.h"
 
+#include "HeldSignals.h"
+
 #include <chrono>
 #include <system_error>
 
@@ -41,6 +43,8 @@ await(std::mutex &mutex, std::condition_variable &change, Predicate isReady) {
 
 std::shared_ptr<WorkerPool> WorkerPool::create(int threads) {
   auto pool = std::make_shared<WorkerPool>();
+  // Those signals are for the host's threads, which may be holding them off.
+  HeldSignals held;
   try {
     for (int i = 1; i < threads; ++i)
       pool->workers.emplace_back(&WorkerPool::serve, pool.get());

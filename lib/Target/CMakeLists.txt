@@ -7,4 +7,5 @@ kernelc_add_mlir_library(KernelTarget
   ImageLinker.cpp
   Libdevice.cpp
   Optimizer.cpp
+  StopChecks.cpp
   LINK KernelRuntime)

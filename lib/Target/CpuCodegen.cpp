@@ -5,6 +5,7 @@
 #include "Emitter.h"
 #include "ImageLinker.h"
 #include "Optimizer.h"
+#include "StopChecks.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -100,6 +101,14 @@ static void setTargetAttributes(llvm::Function &function,
   function.setDoesNotThrow();
 }
 
+/// Whether it is the `abi::EntryFn` of a kernel or the `abi::ProgramFn` of a
+/// grid.
+static bool takesWorker(const llvm::Function &function) {
+  StringRef name = function.getName();
+  return !function.isDeclaration() &&
+         (name.starts_with("kernel.") || name.starts_with("grid."));
+}
+
 static Expected<std::string>
 emit(ModuleOp module, const Processor &processor,
      std::optional<llvm::CodeGenFileType> fileType) {
@@ -110,7 +119,11 @@ emit(ModuleOp module, const Processor &processor,
     for (llvm::Function &function : code)
       if (!function.isDeclaration())
         setTargetAttributes(function, processor);
-    return kernelc::optimize(code, **machine, kPipeline);
+    kernelc::Status status = kernelc::optimize(code, **machine, kPipeline);
+    for (llvm::Function &function : code)
+      if (takesWorker(function))
+        kernelc::insertStopChecks(function);
+    return status;
   };
   return kernelc::emitCode(module, **machine, prepare, fileType);
 }

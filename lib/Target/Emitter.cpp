@@ -3,6 +3,7 @@
 #include "Emitter.h"
 
 #include "FatalErrors.h"
+#include "Runtime/Stop.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -12,9 +13,19 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/OptBisect.h"
 
 using namespace kernelc;
 using namespace mlir;
+
+namespace {
+/// LLVM cannot be cancelled, but it can hurry: after a stop it runs only the
+/// passes that it cannot do without.
+struct StopGate : llvm::OptPassGate {
+  bool isEnabled() const override { return StopScope::getFlag(); }
+  bool shouldRunPass(StringRef, StringRef) const override { return false; }
+};
+} // namespace
 
 static Expected<std::unique_ptr<llvm::Module>>
 translate(ModuleOp module, const llvm::TargetMachine &machine,
@@ -56,7 +67,9 @@ static Expected<std::string>
 runLLVM(ModuleOp module, llvm::TargetMachine &machine, PrepareFn prepare,
         std::optional<llvm::CodeGenFileType> fileType) {
   std::string problem;
+  StopGate gate;
   llvm::LLVMContext context;
+  context.setOptPassGate(gate);
   context.setDiagnosticHandlerCallBack(recordError, &problem);
   auto translated = translate(module, machine, context);
   if (!translated)
@@ -64,6 +77,8 @@ runLLVM(ModuleOp module, llvm::TargetMachine &machine, PrepareFn prepare,
 
   llvm::Module &code = **translated;
   if (Status status = prepare(code); !status)
+    return status.error();
+  if (Status status = StopScope::check(); !status)
     return status.error();
 
   SmallString<0> output;
@@ -89,6 +104,8 @@ kernelc::emitCode(ModuleOp module, llvm::TargetMachine &machine,
   Expected<std::string> result = "";
   Status status = runCatchingFatalErrors(
       [&] { result = runLLVM(module, machine, prepare, fileType); });
+  if (Status going = StopScope::check(); !going)
+    return going.error();
   if (!status)
     return Error{"LLVM failed: " + status.error().message};
   return result;

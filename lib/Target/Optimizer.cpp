@@ -2,6 +2,8 @@
 
 #include "Optimizer.h"
 
+#include "Runtime/Stop.h"
+
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instruction.h"
 #include "llvm/IR/Module.h"
@@ -25,11 +27,15 @@ static void allowFusedMultiplyAdd(llvm::Function &function) {
 
 Status optimize(llvm::Module &module, llvm::TargetMachine &machine,
                 llvm::StringRef pipeline) {
+  llvm::PassInstrumentationCallbacks callbacks;
+  callbacks.registerShouldRunOptionalPassCallback(
+      [](llvm::StringRef, const llvm::Any &) { return !StopScope::getFlag(); });
   llvm::LoopAnalysisManager loopAnalyses;
   llvm::FunctionAnalysisManager functionAnalyses;
   llvm::CGSCCAnalysisManager callGraphAnalyses;
   llvm::ModuleAnalysisManager moduleAnalyses;
-  llvm::PassBuilder builder(&machine);
+  llvm::PassBuilder builder(&machine, llvm::PipelineTuningOptions(),
+                            std::nullopt, &callbacks);
   builder.registerLoopAnalyses(loopAnalyses);
   builder.registerFunctionAnalyses(functionAnalyses);
   builder.registerCGSCCAnalyses(callGraphAnalyses);

@@ -8,6 +8,7 @@
 
 #include "Search.h"
 
+#include "Runtime/Stop.h"
 #include "Tuning/Compare.h"
 
 #include <algorithm>
@@ -149,9 +150,11 @@ Expected<double> Search::admit(const Choice &choice) {
 }
 
 void Search::consider(const Choice &choice) {
-  if (!tried.insert(choice).second)
+  if (!tried.insert(choice).second || StopScope::getFlag())
     return;
   Expected<double> seconds = admit(choice);
+  if (StopScope::getFlag())
+    return;
   std::string line =
       "  " + to_string(tried.size()) + ". " + problem.describe(choice) + ": ";
   if (seconds)
@@ -231,10 +234,15 @@ Expected<Choice> Search::run() {
     tryAll();
   else
     descend();
+  // The best so far is no winner, and must not be remembered as one.
+  if (Status status = StopScope::check(); !status)
+    return status.error();
   if (admitted.empty())
     return *firstFailure;
 
   const Candidate &winner = runFinal();
+  if (Status status = StopScope::check(); !status)
+    return status.error();
   std::string line = "  winner: " + problem.describe(winner.choice) + ": " +
                      formatTime(winner.seconds);
   if (&winner != &admitted.front())

@@ -100,6 +100,9 @@ class Recorder:
     def close(self) -> None: ...
     def take(self) -> list[TracedLaunch]: ...
 
+def write_file(path: str, text: str, /) -> None:
+    """Replaces the file whole, or raises OSError and leaves it as it was."""
+
 def leave_python() -> None:
     """From now on prints go to the C library's `stdout`, which needs no GIL."""
 

@@ -2,9 +2,9 @@
 
 import contextlib
 import json
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from kernelc import _runtime
@@ -50,7 +50,7 @@ class Trace:
         self._collect()
         events = _merge_events(self._launches)
         text = json.dumps({"displayTimeUnit": "ns", "traceEvents": events})
-        Path(path).write_text(text, encoding="utf-8")
+        _runtime.write_file(os.fspath(path), text)
 
     def _collect(self) -> None:
         if self._recorder is None:

@@ -4,8 +4,10 @@
 #define KERNELC_PYTHON_SRC_ERRORS_H
 
 #include "Gil.h"
-#include "Runtime/Error.h"
+#include "Interrupts.h"
+#include "Runtime/Stop.h"
 
+#include <csignal>
 #include <nanobind/nanobind.h>
 #include <string_view>
 
@@ -46,9 +48,29 @@ T check(const char *kind, Expected<T> result) {
   return std::move(*result);
 }
 
+/// Whether SIGINT has Python's default handler.
+inline bool raisesInterrupt() {
+  nanobind::module_ signal = nanobind::module_::import_("_signal");
+  return signal.attr("getsignal")(SIGINT).is(
+      signal.attr("default_int_handler"));
+}
+
+/// Ctrl-C stops `body`, and raises KeyboardInterrupt.
 template <typename Body>
 auto checkWithoutGil(const char *kind, Body body) {
-  return check(kind, withoutGil(body));
+  const std::atomic<bool> *isInterrupted = watchForInterrupt(raisesInterrupt);
+  // A signal may have come before the watch began.
+  if (PyErr_CheckSignals() != 0)
+    throw nanobind::python_error();
+  StopScope scope(isInterrupted);
+  auto result = withoutGil(body);
+  if (isInterrupted && *isInterrupted) {
+    // A print may have run Python's handler already.
+    if (PyErr_CheckSignals() == 0)
+      PyErr_SetNone(PyExc_KeyboardInterrupt);
+    throw nanobind::python_error();
+  }
+  return check(kind, std::move(result));
 }
 
 } // namespace kernelc::python

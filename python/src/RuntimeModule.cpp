@@ -5,6 +5,7 @@
 #include "Handles.h"
 #include "Ops.h"
 #include "Reports.h"
+#include "Runtime/File.h"
 #include "XlaHandler.h"
 
 #include <bit>
@@ -142,9 +143,20 @@ createExecutables(const Module &module, const std::string &name) {
   return handles;
 }
 
+static void replaceFile(const std::filesystem::path &path,
+                        const std::string &text) {
+  Status status = withoutGil([&] { return writeFile(path, text); });
+  if (status)
+    return;
+  PyErr_SetObject(PyExc_OSError, decode(status.error().message).ptr());
+  throw nb::python_error();
+}
+
 NB_MODULE(_runtime, module) {
   // Caches, JAX's among them, hold kernels until the process ends.
   nb::set_leak_warnings(false);
+  setMainThread(nb::cast<pthread_t>(
+      nb::module_::import_("threading").attr("main_thread")().attr("ident")));
 
   nb::class_<CompilerHandle> compilerClass(module, "Compiler");
   nb::class_<ExecutableHandle>(module, "Executable")
@@ -172,6 +184,7 @@ NB_MODULE(_runtime, module) {
              checkWithoutGil(kModuleFileError, [&] { return file.save(path); });
            })
       .def("create_executables", createExecutables);
+  module.def("write_file", replaceFile);
   bindOps(module);
   bindReports(module);
   bindXlaHandler(module);

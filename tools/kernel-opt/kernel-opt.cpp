@@ -16,6 +16,8 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <csignal>
+
 using namespace kernelc;
 using llvm::MemoryBuffer;
 
@@ -26,7 +28,7 @@ static Expected<std::unique_ptr<MemoryBuffer>> read(const std::string &path) {
   if (mlir::isBytecode(**file))
     return std::move(*file);
 
-  std::string_view text = dropByteOrderMark((*file)->getBuffer());
+  std::string text = decodeText((*file)->getBuffer());
   llvm::StringRef name = (*file)->getBufferIdentifier();
   if (Status status = screenText(text, name); !status)
     return status.error();
@@ -51,6 +53,8 @@ int main(int argc, char **argv) {
         mlir::MlirOptMain(argc, argv, inputPath, outputPath, registry));
 
   llvm::InitLLVM init(argc, argv);
+  // A file that is too large is a failed write, not a crash.
+  std::signal(SIGXFSZ, SIG_IGN);
   Expected<std::unique_ptr<MemoryBuffer>> input = read(inputPath);
   if (!input)
     return fail(input.error());

@@ -9,6 +9,8 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <csignal>
+
 using namespace kernelc;
 namespace cl = llvm::cl;
 
@@ -191,6 +193,8 @@ static Status translate(const Arguments &arguments) {
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  // A file that is too large is a failed write, not a crash.
+  std::signal(SIGXFSZ, SIG_IGN);
   Arguments arguments;
   cl::HideUnrelatedOptions(arguments.category);
   registerVersionPrinter();

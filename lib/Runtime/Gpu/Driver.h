@@ -109,6 +109,9 @@ protected:
   /// Destroys all that the primary context of a GPU holds.
   void resetPrimaryContext(int ordinal);
 
+  /// Guards the maps below.
+  std::recursive_mutex mutex;
+
 private:
   struct Context {
     cuda::CUcontext handle = nullptr;
@@ -131,7 +134,6 @@ private:
   /// The first that can run our code.
   int defaultGpu = 0;
 
-  std::recursive_mutex mutex;
   /// By ordinal. Each stays retained, or it would go with all its modules.
   std::map<int, cuda::CUcontext> primaryContexts;
   std::map<int, cuda::MemoryPool> pools;

@@ -18,6 +18,9 @@ namespace gpu = abi::gpu;
 /// A grid that loops gets fewer blocks rather than more workspace than this.
 static constexpr int64_t kMaxWorkspaceBytes = int64_t{1} << 30;
 
+/// A grid that takes more launches than this waits before it queues the rest.
+static constexpr int64_t kMaxQueuedLaunches = 1024;
+
 namespace {
 
 class StepRunner {
@@ -145,7 +148,10 @@ Status StepRunner::runStep(const RunGrid &step) {
                      " has more programs than 64 bits can count");
   if (step.loops && programs != 0)
     return runLoopingGrid(step, entry, *programs);
-  for (int64_t done = 0; done < *programs;) {
+  for (int64_t done = 0, count = 1; done < *programs; ++count) {
+    if (count % kMaxQueuedLaunches == 0)
+      if (Status status = stream.synchronize(); !status)
+        return status;
     int64_t blocks = std::min<int64_t>(*programs - done, stream.chip.maxBlocks);
     if (Status status = launch(step, entry, done, blocks); !status)
       return status;

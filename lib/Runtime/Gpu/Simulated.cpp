@@ -3,11 +3,13 @@
 #include "Driver.h"
 
 #include "../Settings.h"
+#include "Runtime/Stop.h"
 #include "Simulator/Simulator.h"
 #include "Stream.h"
 
 #include <array>
 #include <cstdio>
+#include <pthread.h>
 
 using namespace kernelc;
 
@@ -18,6 +20,10 @@ class SimulatedDriver final : public GpuDriver {
 public:
   Status withStream(const GpuDevice &device, std::optional<int> gpu,
                     void *stream, const StreamFn &body) override;
+
+  /// Has `fork` wait for the launch under way, so that a child finds the
+  /// simulator at rest. For the one driver, which is never destroyed.
+  void guardForks();
 
 private:
   Error explainFault(const std::string &cause) override;
@@ -45,6 +51,24 @@ static std::string format(const sim::Counters &counters) {
                 counters.distinctSectorsWritten, " distinct)\n");
 }
 
+void SimulatedDriver::guardForks() {
+  static SimulatedDriver *self = this;
+  pthread_atfork(
+      [] {
+        self->turn.lock();
+        self->mutex.lock();
+      },
+      [] {
+        self->mutex.unlock();
+        self->turn.unlock();
+      },
+      [] {
+        // The child's thread has a new ID, so it cannot unlock these.
+        std::construct_at(&self->mutex);
+        std::construct_at(&self->turn);
+      });
+}
+
 Status SimulatedDriver::withStream(const GpuDevice &device,
                                    std::optional<int> gpu, void *stream,
                                    const StreamFn &body) {
@@ -53,11 +77,13 @@ Status SimulatedDriver::withStream(const GpuDevice &device,
     return seed.error();
   std::lock_guard lock(turn);
   sim::setSeed(device.seed.value_or(*seed));
+  sim::setStopFlag(&StopScope::getFlag());
   Status status = GpuDriver::withStream(device, gpu, stream, body);
   // The simulator runs only what is waited for. A report ruins the context, as
   // a fault would, but no one else uses this one.
   Status finished =
       GpuDriver::withStream(device, {}, nullptr, &GpuStream::synchronize);
+  sim::setStopFlag(nullptr);
   if (!finished)
     resetPrimaryContext(device.ordinal.value_or(0));
   if (readSetting("KERNELC_SIM_STATS") == "1")
@@ -79,6 +105,7 @@ Expected<GpuDevice> kernelc::openSimulator(GpuTarget target) {
         auto driver = std::make_shared<SimulatedDriver>();
         if (Status status = driver->initialize(sim::findSymbol); !status)
           return status.error();
+        driver->guardForks();
         return driver;
       }());
   if (!driver)

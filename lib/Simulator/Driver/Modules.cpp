@@ -382,6 +382,7 @@ CUresult api::launchKernel(CUfunction handle, unsigned gridX, unsigned gridY,
   request.maxResidentBlocks =
       occupancy * std::max(context->chip.multiprocessors, 1u);
   request.seed = state().seed;
+  request.stop = state().stop;
   request.instructionLimit = state().configuration.instructionLimit;
   request.clusterDim = cluster;
   request.waivers = state().configuration.waivers;

@@ -74,6 +74,11 @@ void setSeed(uint64_t seed) {
   state().seed = seed;
 }
 
+void setStopFlag(const std::atomic<bool> *flag) {
+  std::lock_guard lock(stateMutex);
+  state().stop = flag;
+}
+
 std::optional<Report> lastReport() {
   std::lock_guard lock(stateMutex);
   return state().lastReport;

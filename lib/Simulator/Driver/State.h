@@ -108,6 +108,7 @@ public:
 struct State {
   Configuration configuration;
   uint64_t seed = 0;
+  const std::atomic<bool> *stop = nullptr;
   /// Empty until cuInit succeeds.
   std::vector<Context> contexts;
   Memory memory;

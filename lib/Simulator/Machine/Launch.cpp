@@ -106,6 +106,9 @@ public:
         fail(*runnable.front(), Report::Kind::Timeout,
              "the launch has run more than " +
                  std::to_string(launch.instructionLimit) + " instructions");
+      if (launch.stop && *launch.stop)
+        fail(*runnable.front(), Report::Kind::Timeout,
+             "the launch was stopped");
     }
   }
 

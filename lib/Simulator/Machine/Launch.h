@@ -149,6 +149,7 @@ struct LaunchRequest {
   uint64_t seed = 0, instructionLimit = 0;
   Dim3 clusterDim = {};
   Waivers waivers = {};
+  const std::atomic<bool> *stop = nullptr;
 };
 
 class Launch : public LaunchRequest {

@@ -6,6 +6,7 @@ kernelc_add_mlir_library(KernelDialect
   FuncOp.cpp
   GeneratedOps.cpp
   KernelRules.cpp
+  Limits.cpp
   MaskOps.cpp
   MemoryOps.cpp
   ScheduleOps.cpp

@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Kernel/IR/Limits.h"
 #include "Dialect/Kernel/IR/Ops.h"
 #include "Dialect/Kernel/Transforms/Passes.h"
 #include "Dialect/Kernel/Utils/Expr.h"
@@ -363,6 +364,9 @@ void countIterations(ImplicitLocOpBuilder &builder, scf::ForOp loop) {
 
 struct MakeTotalPass : impl::MakeTotalPassBase<MakeTotalPass> {
   void runOnOperation() override {
+    // Every pipeline starts here, with the kernel as it was written.
+    if (failed(checkLimits(getOperation())))
+      return signalPassFailure();
     getOperation()->walk([](Operation *op) {
       dropFlags(op);
       ImplicitLocOpBuilder builder(op->getLoc(), op->getContext());
