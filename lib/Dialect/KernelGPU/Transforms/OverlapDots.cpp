@@ -92,7 +92,7 @@ public:
       : loop(loop), builder(loop.getLoc(), loop) {}
 
   bool match();
-  void rewrite(bool takesTurns);
+  void rewrite(bool hasTwoWarpgroups);
 
 private:
   /// Clones the ops of the body in this range that are not put off.
@@ -179,7 +179,12 @@ SmallVector<Value> Rotation::finish(ValueRange state) {
   return carried;
 }
 
-void Rotation::rewrite(bool takesTurns) {
+void Rotation::rewrite(bool hasTwoWarpgroups) {
+  bool hasBarriers =
+      loop.walk([](BarrierOp) { return WalkResult::interrupt(); })
+          .wasInterrupted();
+  // A barrier keeps the warpgroups in step, so turns would only stall them.
+  bool takesTurns = hasTwoWarpgroups && !hasBarriers;
   Block &body = *loop.getBody();
   Block::iterator afterFirst = std::next(first->getIterator());
   Block::iterator end = body.getTerminator()->getIterator();
@@ -195,6 +200,10 @@ void Rotation::rewrite(bool takesTurns) {
       loop.getUpperBound(), loop.getStep(), getState(opening), nullptr,
       loop.getUnsignedCmp());
   exit->setOperands(finish(steady.getResults()));
+  // What follows may count on a barrier between the last multiply and the next
+  // use of its buffer's memory.
+  if (hasBarriers && loop.isDefinedOutsideOfLoop(last.getRhs()))
+    BarrierOp::create(builder);
 
   builder.setInsertionPointToStart(steady.getBody());
   IRMapping mapping;
@@ -350,16 +359,16 @@ static void overlap(RolesOp roles) {
   bool hasTwoWarpgroups =
       getNumberAttr(roles->getParentOp(), kWarpsAttr) == 2 * kWarpgroupWarps;
   roles.getConsumers().walk([&](scf::ForOp loop) {
-    // A barrier keeps the warpgroups in step, so turns would only stall them.
-    bool hasBarriers =
-        loop.walk([](BarrierOp) { return WalkResult::interrupt(); })
-            .wasInterrupted();
     if (Rotation rotation(loop); rotation.match())
-      rotation.rewrite(hasTwoWarpgroups && !hasBarriers);
+      rotation.rewrite(hasTwoWarpgroups);
   });
-  // Outer blocks come first, so that they never meet the waits of a loop.
+  // Outer blocks come first, so that they never meet the waits of a loop. A
+  // walk would not survive the moving of loops.
+  SmallVector<Block *> blocks;
   roles.getConsumers().walk<WalkOrder::PreOrder>(
-      [](Block *block) { WaitPlacer().run(*block); });
+      [&](Block *block) { blocks.push_back(block); });
+  for (Block *block : blocks)
+    WaitPlacer().run(*block);
 }
 
 namespace {
