@@ -56,7 +56,8 @@ public:
     };
     bool valid = parseList("{", "}", parseEntry);
     if (structured)
-      return Error{"arrays of records are not supported"};
+      return Error{"arrays of records are not supported; save each field as an "
+                   "array of its own"};
     skipSpace();
     if (!valid || !rest.empty() || !descr || !fortranOrder || !shape)
       return Error{"the .npy file is damaged: its header is malformed"};
@@ -98,7 +99,10 @@ private:
         continue;
       std::string_view text = rest.substr(0, rest.find(quote));
       rest.remove_prefix(text.size());
-      return consume(quote) ? std::optional(text) : std::nullopt;
+      // Errors quote the text, so it must be fit to print.
+      auto isControl = [](unsigned char c) { return c < ' '; };
+      bool valid = consume(quote) && std::ranges::none_of(text, isControl);
+      return valid ? std::optional(text) : std::nullopt;
     }
     return std::nullopt;
   }
@@ -133,7 +137,7 @@ private:
 /// Takes everything before the elements from the front of `bytes`.
 static Expected<Header> takeHeader(std::string_view &bytes) {
   if (!kMagic.starts_with(bytes.substr(0, kMagic.size())))
-    return Error{"not a .npy file"};
+    return Error{"not a .npy file; write the array with np.save"};
   auto truncated = [] {
     return Error{"the .npy file is truncated: it ends within its header"};
   };
@@ -143,7 +147,8 @@ static Expected<Header> takeHeader(std::string_view &bytes) {
   int minor = static_cast<unsigned char>(bytes[kMagic.size() + 1]);
   if (major < 1 || major > 3 || minor != 0)
     return makeError(".npy format version ", major, ".", minor,
-                     " is not supported; versions 1.0 to 3.0 are");
+                     " is not supported; versions 1.0 to 3.0 are, so write it "
+                     "again with np.save");
   bytes.remove_prefix(kMagic.size() + 2);
 
   size_t lengthWidth = major == 1 ? 2 : 4;
@@ -158,13 +163,32 @@ static Expected<Header> takeHeader(std::string_view &bytes) {
   return HeaderParser(text).parse();
 }
 
+/// What NumPy's `code` for a type stands for, and what to save instead.
+static std::string_view explainUnsupported(std::string_view code) {
+  if (code.starts_with('c'))
+    return "it is complex, so save its .real and .imag";
+  if (code.starts_with('U') || code.starts_with('S'))
+    return "it is text, so make numbers of it, as with .astype(np.float32)";
+  if (code.starts_with('M') || code.starts_with('m'))
+    return "it is a date or a duration, so save it with .astype(np.int64)";
+  if (code == "f16" || code == "f12")
+    return "it is a long double, so save it with .astype(np.float64)";
+  if (code == "V1" || code == "f1")
+    return "it is a narrow type of ml_dtypes, so save its values with "
+           ".astype(np.float32), or its bits with .view(np.uint8)";
+  return "save bools, integers or floats of at most 64 bits";
+}
+
 static Expected<DType> parseType(std::string_view descr) {
   std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0);
   if (code.starts_with('O'))
-    return Error{"arrays of pickled Python objects are not supported"};
+    return Error{
+        "arrays of pickled Python objects are not supported; save numbers of "
+        "one type, as with .astype(np.float32), or a dictionary with np.savez"};
   const auto *found = std::ranges::find(kTypeCodes, code);
   if (found == kTypeCodes.end())
-    return makeError("element type '", descr, "' is not supported");
+    return makeError("element type '", descr, "' is not supported; ",
+                     explainUnsupported(code));
   return static_cast<DType>(found - kTypeCodes.begin());
 }
 
@@ -182,6 +206,10 @@ Expected<Array> kernelc::decodeNpy(std::string_view bytes) {
   if (!size)
     return makeError("the .npy file is damaged: its shape ",
                      formatShape(header->shape), " is too large");
+  if (std::cmp_less(*size, bytes.size()) &&
+      bytes.substr(*size).starts_with(kMagic))
+    return Error{"the .npy file holds several arrays, one after another; give "
+                 "each a file of its own, or save them with np.savez"};
   if (std::cmp_not_equal(bytes.size(), *size))
     return makeError("the .npy file is ",
                      std::cmp_less(bytes.size(), *size) ? "truncated"

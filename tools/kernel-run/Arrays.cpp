@@ -2,21 +2,28 @@
 
 #include "Arrays.h"
 
+#include "Inputs.h"
+#include "Npz.h"
 #include "Runtime/Npy.h"
 
 using namespace kernelc;
 
+bool kernelc::namesArchive(const std::vector<std::string> &paths) {
+  return paths.size() == 1 && paths.front().ends_with(".npz");
+}
+
 Expected<LaunchArrays> LaunchArrays::load(const Signature &signature,
                                           const std::vector<std::string> &paths,
                                           const SizeValues &sizes) {
+  Expected<std::vector<Array>> read = readInputs(signature, paths);
+  if (!read)
+    return read.error();
   LaunchArrays arrays(signature);
+  arrays.storage = std::move(*read);
   std::vector<ArrayView> inputs;
-  for (const std::string &path : paths) {
-    Expected<Array> array = loadNpy(path);
-    if (!array)
-      return array.error();
-    inputs.push_back(arrays.storage.emplace_back(std::move(*array)).getView());
-  }
+  inputs.reserve(arrays.storage.size());
+  for (const Array &array : arrays.storage)
+    inputs.push_back(array.getView());
   Expected<std::vector<Shape>> shapes = signature.inferShapes(inputs, sizes);
   if (!shapes)
     return shapes.error();
@@ -59,10 +66,17 @@ void LaunchArrays::restoreFrom(const LaunchArrays &original) const {
 
 Status LaunchArrays::stageOutputs(const std::vector<std::string> &paths,
                                   FileTransaction &files) const {
-  auto path = paths.begin();
-  for (size_t i = 0; i < views.size() && path != paths.end(); ++i)
+  std::vector<NamedArray> outputs;
+  for (size_t i = 0; i < views.size(); ++i)
     if (signature->parameters[i].isOutput())
-      if (Status status = files.stage(*path++, encodeNpy(views[i])); !status)
-        return status;
+      outputs.push_back({signature->parameters[i].name, views[i]});
+  if (namesArchive(paths)) {
+    Expected<std::string> archive = encodeNpz(outputs);
+    return archive ? files.stage(paths.front(), *archive) : archive.error();
+  }
+  for (size_t i = 0; i < std::min(paths.size(), outputs.size()); ++i)
+    if (Status status = files.stage(paths[i], encodeNpy(outputs[i].view));
+        !status)
+      return status;
   return {};
 }

@@ -8,10 +8,13 @@
 
 namespace kernelc {
 
+/// Whether `paths` is one .npz file, which takes every output by name.
+bool namesArchive(const std::vector<std::string> &paths);
+
 /// One array for each parameter of a kernel.
 class LaunchArrays {
 public:
-  /// Reads the inputs from .npy files, and fills each `out` array with zeros.
+  /// Reads the inputs from their files, and fills each `out` array with zeros.
   static Expected<LaunchArrays> load(const Signature &signature,
                                      const std::vector<std::string> &paths,
                                      const SizeValues &sizes);
@@ -22,7 +25,7 @@ public:
   /// Gives each `inout` array the contents that it has in `original`.
   void restoreFrom(const LaunchArrays &original) const;
 
-  /// Stages the outputs in order, one for each path.
+  /// Stages the outputs in order, one for each path, or all in an archive.
   Status stageOutputs(const std::vector<std::string> &paths,
                       FileTransaction &files) const;
 

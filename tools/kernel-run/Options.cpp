@@ -109,9 +109,9 @@ static constexpr std::array kOptions = std::to_array<Option>({
      setText<&RunOptions::kernel>},
     {"device", "D", "cpu (default), interp, cuda, sim:sm_80, sim:sm_90a",
      setDevice},
-    {"input", "A.npy ...", "The in and inout arrays, in order",
+    {"input", "A.npy ...", "The in and inout arrays, in order; .npz by name",
      append<&RunOptions::inputs>},
-    {"output", "C.npy ...", "Files for the out and inout arrays, in order",
+    {"output", "C.npy ...", "The out and inout arrays, in order; or one .npz",
      append<&RunOptions::outputs>},
     {"size", "NAME=N", "The value of a size that no input binds", addSize},
     {"threads", "N", "The number of threads (default: one for each CPU)",
@@ -143,7 +143,7 @@ static constexpr std::array kOptions = std::to_array<Option>({
 std::string kernelc::getRunHelp() {
   std::string help =
       "usage: kernel-run FILE [options]\n\n"
-      "Runs a kernel on .npy arrays. FILE is IR or a module.\n\n";
+      "Runs a kernel on NumPy's files. FILE is IR or a module.\n\n";
   for (const Option &option : kOptions) {
     std::string line = "  --";
     line.append(option.name).append(" ").append(option.value);
@@ -184,10 +184,11 @@ static Status takeOption(std::span<const char *const> &words,
 
   Status status = option->apply(options, value);
   // A mistaken option such as -o must not pass for a file. Until FILE has come,
-  // a word that is no .npy file ends a list too.
+  // a word that is no array file ends a list too.
   auto continuesList = [&](std::string_view next) {
     return !next.starts_with('-') &&
-           (!options.file.empty() || next.ends_with(".npy"));
+           (!options.file.empty() || next.ends_with(".npy") ||
+            next.ends_with(".npz"));
   };
   while (status && option->value.ends_with("...") && hasValue() &&
          continuesList(words.front()))
@@ -219,6 +220,11 @@ kernelc::parseRunOptions(std::span<const char *const> words) {
     return options;
   if (options.file.empty())
     return Error{"no FILE to run; --help shows the usage"};
+  for (const std::string &path : options.outputs)
+    if (path.ends_with(".npz") && options.outputs.size() > 1)
+      return Error{"--output: " + path +
+                   " would hold every output; name it alone, or name a .npy "
+                   "file for each"};
   if (options.tolerance && !options.check && !options.tune)
     return Error{"--tolerance needs --check or --tune"};
   if ((options.stats || options.seed) && !isSimulated(options.device))

@@ -109,15 +109,24 @@ createTunedDevice(const RunOptions &options, const std::string &bytes,
   return compile(**tuned, options);
 }
 
+static bool wouldReplace(const std::string &written, const std::string &read) {
+  std::error_code absent;
+  return std::filesystem::is_regular_file(written, absent) &&
+         std::filesystem::equivalent(written, read, absent);
+}
+
 static Status checkOutputPaths(const Signature &signature,
                                const RunOptions &options) {
   std::vector<std::string> written = options.outputs;
   written.push_back(options.trace);
-  for (const std::string &path : written)
-    if (std::error_code absent;
-        std::filesystem::is_regular_file(path, absent) &&
-        std::filesystem::equivalent(path, options.file, absent))
+  for (const std::string &path : written) {
+    if (wouldReplace(path, options.file))
       return Error{path + ": an output would replace the kernel's file"};
+    for (const std::string &input : options.inputs)
+      if (input.ends_with(".npz") && wouldReplace(path, input))
+        return Error{path + ": an output would replace all the arrays of this "
+                            "input; name another file"};
+  }
 
   size_t count = 0;
   std::string names;
@@ -126,7 +135,7 @@ static Status checkOutputPaths(const Signature &signature,
       names += (count++ == 0 ? " (" : ", ") + parameter.name;
   bool hasOtherUse = options.check || options.repeat || options.stats ||
                      options.tune || !options.trace.empty();
-  if (options.outputs.size() == count ||
+  if (options.outputs.size() == count || namesArchive(options.outputs) ||
       (options.outputs.empty() && hasOtherUse))
     return {};
   return Error{"kernel @" + signature.name + " has " + std::to_string(count) +
@@ -211,6 +220,8 @@ static Status run(const RunOptions &options) {
   Expected<std::string> bytes = readFile(options.file);
   if (!bytes)
     return bytes.error();
+  if (!Module::isModuleFile(*bytes))
+    *bytes = decodeText(*bytes);
   Expected<Engines> engines = createEngines(options, *bytes);
   if (!engines)
     return engines.error();

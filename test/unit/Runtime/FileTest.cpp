@@ -128,13 +128,14 @@ TEST(Npy, ReadsEachLayout) {
 }
 
 TEST(Npy, GivesTheCauseOfARefusal) {
-  EXPECT_EQ(describe("PK\3\4"), "not a .npy file");
+  EXPECT_THAT(describe("PK\3\4"), HasSubstr("not a .npy file"));
   EXPECT_THAT(describe("\x93NUMPY\4\0"s), HasSubstr("version 4.0"));
   EXPECT_THAT(describe(makeNpy("'|O'", "(1,)", "")), HasSubstr("pickled"));
   EXPECT_THAT(describe(makeNpy("[('a', '<i4')]", "()", "")),
               HasSubstr("records"));
   EXPECT_THAT(describe(makeNpy("'<c8'", "()", "")),
               HasSubstr("'<c8' is not supported"));
+  EXPECT_THAT(describe(makeNpy("'<f\n8'", "()", "")), HasSubstr("malformed"));
   EXPECT_THAT(describe(makeNpy("'|u1'", "(-1,)", "")), HasSubstr("malformed"));
   EXPECT_THAT(describe(makeNpy("'|u1'", "(1,)", "ab")), HasSubstr("damaged"));
   EXPECT_THAT(describe(makeNpy("'|u1'", "(99999999999999,)", "")),

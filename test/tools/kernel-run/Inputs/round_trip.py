@@ -3,6 +3,7 @@
 import io
 import itertools
 import subprocess
+import zipfile
 from pathlib import Path
 
 import ml_dtypes
@@ -33,10 +34,18 @@ outputs = [f"out{i}.npy" for i in range(len(arrays))]
 command = ["kernel-run", "keep.mlir", "--device=interp"]
 subprocess.run([*command, "--input", *inputs, "--output", *outputs], check=True)
 
-for array, path in zip(arrays, outputs, strict=True):
+with zipfile.ZipFile("in.npz", "w", zipfile.ZIP_DEFLATED) as archive:
+    for i, path in reversed(list(enumerate(inputs))):
+        archive.write(path, f"a{i}.npy")
+subprocess.run([*command, "--input", "in.npz", "--output", "out.npz"], check=True)
+archive = np.load("out.npz")
+assert len(archive) == len(arrays)
+
+for i, (array, path) in enumerate(zip(arrays, outputs, strict=True)):
     saved = io.BytesIO()
     np.save(saved, array)
     saved.seek(0)
-    got, wanted = np.load(path), np.load(saved)
-    assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape), path
-    assert got.tobytes() == wanted.tobytes(), path
+    wanted = np.load(saved)
+    for got in (np.load(path), archive[f"a{i}"]):
+        assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape), path
+        assert got.tobytes() == wanted.tobytes(), path
