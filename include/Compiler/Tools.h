@@ -15,8 +15,9 @@ std::string getVersionLine();
 /// Makes the `--version` of `llvm::cl` print that line.
 void registerVersionPrinter();
 
-/// Drops the byte order mark that some editors put before UTF-8.
-std::string_view dropByteOrderMark(std::string_view text);
+/// Turns UTF-8 or UTF-16 with a byte order mark, as Windows saves text, into
+/// plain UTF-8. Other bytes stay as they are.
+std::string decodeText(std::string_view bytes);
 
 /// Rejects text that MLIR's parser would answer with noise or a crash. The
 /// error is a diagnostic, in which `name` stands for the file.

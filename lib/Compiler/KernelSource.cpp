@@ -14,11 +14,11 @@ namespace kernelc {
 
 Expected<KernelSource> KernelSource::parse(std::string_view text,
                                            std::string name) {
-  auto parsed = ParsedSource::parse(text, name);
+  KernelSource source;
+  source.text = std::make_shared<const std::string>(decodeText(text));
+  auto parsed = ParsedSource::parse(*source.text, name);
   if (!parsed)
     return parsed.error();
-  KernelSource source;
-  source.text = std::make_shared<const std::string>(text);
   source.name = std::move(name);
   for (mlir::kernel::FuncOp kernel : (*parsed)->getKernels())
     source.signatures.push_back(getSignature(kernel));

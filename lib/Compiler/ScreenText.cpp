@@ -4,6 +4,8 @@
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBufferRef.h"
 
@@ -12,7 +14,11 @@ using llvm::StringRef;
 namespace kernelc {
 
 /// The parser and most passes recurse once for each level.
-static constexpr int kMaxNesting = 256;
+static constexpr size_t kMaxNesting = 256;
+/// Higher, since each frame of a call stack adds two levels to a location.
+static constexpr size_t kMaxAliasNesting = 2048;
+/// The parser recurses for each operator. This admits the longest extent.
+static constexpr size_t kMaxAffineTokens = 2048;
 
 static bool isWordCharacter(char c) {
   return llvm::isAlnum(c) || StringRef("_$.%#!@^").contains(c);
@@ -39,48 +45,137 @@ static StringRef takeToken(StringRef &rest) {
   return token;
 }
 
-std::string_view dropByteOrderMark(std::string_view text) {
-  constexpr std::string_view kMark = "\xEF\xBB\xBF";
-  return text.starts_with(kMark) ? text.substr(kMark.size()) : text;
+/// Names the first character of `text` by its number, since it may be invisible
+/// or look like another.
+static std::string describeCharacter(StringRef text) {
+  const llvm::UTF8 *next = text.bytes_begin();
+  llvm::UTF32 code = 0;
+  if (llvm::convertUTF8Sequence(&next, text.bytes_end(), &code,
+                                llvm::strictConversion) != llvm::conversionOK)
+    return "the byte 0x" + llvm::utohexstr(*text.bytes_begin());
+  return llvm::formatv("the character U+{0:X-4}", code);
+}
+
+namespace {
+/// Takes tokens in order. An error is the rule that the last one breaks.
+class Screen {
+public:
+  Status accept(StringRef token, StringRef rest);
+
+private:
+  Status followBrackets(StringRef token);
+  Status followAffine(StringRef token);
+  Status followAliases(StringRef token);
+
+  StringRef previous;
+  bool startsArray = false;
+  std::string open;
+  /// How many brackets were open around the affine map or set, if in one.
+  std::optional<size_t> affineDepth;
+  size_t expressionTokens = 0;
+  /// How deep each alias nests, and the one that was defined last.
+  llvm::StringMap<size_t> aliasDepths;
+  llvm::StringMapEntry<size_t> *lastAlias = nullptr;
+};
+} // namespace
+
+Status Screen::accept(StringRef token, StringRef rest) {
+  if (!llvm::isPrint(token.front()))
+    return Error{describeCharacter({token.data(), token.size() + rest.size()}) +
+                 " may appear only in a string or a comment; delete it, or "
+                 "type it again in ASCII"};
+  // The parser asks this type for its width, which `index` does not have.
+  if (startsArray && (token == "index" || token.starts_with("!")))
+    return Error{"an array attribute must name an integer or float type such "
+                 "as i64, but got '" +
+                 token.str() + "'"};
+  startsArray = previous == "array" && token == "<";
+
+  Status status = followBrackets(token);
+  if (status)
+    status = followAffine(token);
+  if (status)
+    status = followAliases(token);
+  previous = token;
+  return status;
+}
+
+Status Screen::followBrackets(StringRef token) {
+  if (StringRef("([{<").contains(token.front()))
+    open += token.front();
+  else if (StringRef(")]}").contains(token.front()))
+    // What lies within may have used '<' to compare.
+    open.resize(std::min(open.find_last_not_of('<'), open.size()));
+  else if (token == ">" && open.ends_with('<'))
+    open.pop_back();
+  if (open.size() > kMaxNesting)
+    return Error{
+        llvm::formatv("brackets may nest at most {0} deep", kMaxNesting)};
+  return {};
+}
+
+Status Screen::followAffine(StringRef token) {
+  if (token == "affine_map" || token == "affine_set")
+    affineDepth = open.size();
+  else if (affineDepth >= open.size())
+    affineDepth.reset();
+  expressionTokens = affineDepth && token != "," ? expressionTokens + 1 : 0;
+  if (expressionTokens > kMaxAffineTokens)
+    return Error{llvm::formatv(
+        "an affine expression may have at most {0} tokens", kMaxAffineTokens)};
+  return {};
+}
+
+Status Screen::followAliases(StringRef token) {
+  auto isAlias = [](StringRef name) {
+    return name.starts_with("#") || name.starts_with("!");
+  };
+  if (token == "=" && open.empty() && isAlias(previous))
+    lastAlias = &*aliasDepths.try_emplace(previous).first;
+  // Ops that follow a definition count towards it, which errs on the safe side.
+  if (!lastAlias || token == lastAlias->getKey())
+    return {};
+  size_t depth = open.size() + (isAlias(token) ? aliasDepths.lookup(token) : 0);
+  lastAlias->second = std::max(lastAlias->second, depth);
+  if (depth > kMaxAliasNesting)
+    return Error{llvm::formatv(
+        "with aliases written out, brackets may nest at most {0} deep",
+        kMaxAliasNesting)};
+  return {};
+}
+
+std::string decodeText(std::string_view bytes) {
+  constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+  // A copy is aligned for UTF-16.
+  std::string text(
+      bytes.substr(bytes.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0));
+  llvm::ArrayRef<char> raw(text.data(), text.size());
+  if (std::string converted; llvm::hasUTF16ByteOrderMark(raw) &&
+                             llvm::convertUTF16ToUTF8String(raw, converted))
+    return converted;
+  return text;
 }
 
 Status screenText(std::string_view text, std::string_view name) {
   StringRef rest = text;
   if (rest.contains('\0') ||
       mlir::isBytecode(llvm::MemoryBufferRef(text, name)))
-    return Error{std::string(name) + ": error: expected kernel IR as UTF-8 "
-                                     "text, but found binary data"};
+    return Error{
+        std::string(name) +
+        ": error: expected kernel IR as UTF-8 "
+        "text, but found binary data; if it is text, save it as UTF-8"};
 
-  auto reject = [&](StringRef token, const llvm::Twine &rule) {
+  Screen screen;
+  for (StringRef token = takeToken(rest); !token.empty();
+       token = takeToken(rest)) {
+    Status status = screen.accept(token, rest);
+    if (status)
+      continue;
     StringRef before = text.substr(0, token.data() - text.data());
     size_t lineStart = before.rfind('\n') + 1;
-    return Error{llvm::formatv("{0}:{1}:{2}: error: {3}", name,
-                               before.count('\n') + 1,
-                               before.size() - lineStart + 1, rule.str())};
-  };
-
-  std::string open;
-  StringRef previous;
-  bool startsArray = false;
-  for (StringRef token = takeToken(rest); !token.empty();
-       previous = std::exchange(token, takeToken(rest))) {
-    // The parser asks this type for its width, which `index` does not have.
-    if (startsArray && (token == "index" || token.starts_with("!")))
-      return reject(token, "an array attribute must name an integer or float "
-                           "type such as i64, but got '" +
-                               token + "'");
-    startsArray = previous == "array" && token == "<";
-
-    if (StringRef("([{<").contains(token.front()))
-      open += token.front();
-    else if (StringRef(")]}").contains(token.front()))
-      // What lies within may have used '<' to compare.
-      open.resize(std::min(open.find_last_not_of('<'), open.size()));
-    else if (token == ">" && open.ends_with('<'))
-      open.pop_back();
-    if (open.size() > kMaxNesting)
-      return reject(token, "brackets may nest at most " +
-                               llvm::Twine(kMaxNesting) + " deep");
+    return Error{
+        llvm::formatv("{0}:{1}:{2}: error: {3}", name, before.count('\n') + 1,
+                      before.size() - lineStart + 1, status.error().message)};
   }
   return {};
 }
