@@ -66,7 +66,7 @@ Token Lexer::next() {
   } else if (first == '"') {
     token.kind = Token::String;
     while (at(0) && at(0) != '"' && at(0) != '\n')
-      position += at(0) == '\\' && at(1) == '"' ? 2 : 1;
+      position += at(0) == '\\' && (at(1) == '"' || at(1) == '\\') ? 2 : 1;
     if (at(0) != '"') {
       fail(token, "this string does not end");
       return previous;

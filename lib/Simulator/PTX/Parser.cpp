@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 
 namespace kernelc::sim {
 namespace {
@@ -49,6 +50,31 @@ private:
   /// Where each function is first declared.
   std::vector<Token> functionNames;
 };
+
+/// The text of a string. LLVM writes a byte outside ASCII in octal.
+std::string unescape(std::string_view quoted) {
+  constexpr std::string_view letters = "bfnrt", controls = "\b\f\n\r\t";
+  std::string text;
+  for (size_t i = 1; i + 1 < quoted.size(); ++i) {
+    if (quoted[i] != '\\') {
+      text += quoted[i];
+      continue;
+    }
+    std::string_view escape = quoted.substr(++i, 3);
+    const char *begin = escape.data();
+    unsigned code = 0;
+    const char *end =
+        std::from_chars(begin, begin + escape.size(), code, 8).ptr;
+    if (end != begin) {
+      text += char(code);
+      i += end - begin - 1;
+    } else {
+      size_t letter = letters.find(quoted[i]);
+      text += letter == letters.npos ? quoted[i] : controls[letter];
+    }
+  }
+  return text;
+}
 
 Status Parser::parse() {
   parseHeader();
@@ -126,8 +152,7 @@ bool Parser::parseAnnotation() {
     do {
       std::string_view text = lexer.expect(Token::String, "a file name").text;
       if (!text.empty())
-        path.append(path.empty() ? "" : "/")
-            .append(text.substr(1, text.size() - 2));
+        path.append(path.empty() ? "" : "/").append(unescape(text));
     } while (lexer.peek().kind == Token::String);
     while (lexer.accept(","))
       lexer.literal();
