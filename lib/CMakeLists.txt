@@ -21,6 +21,7 @@ add_subdirectory(Dialect/KernelGPU/Analysis)
 add_subdirectory(Dialect/KernelGPU/Transforms)
 add_subdirectory(Conversion/KernelToNVVM)
 add_subdirectory(Kernels)
+add_subdirectory(CAPI)
 
 # Compiling a small kernel spends most of its time outside LLVM in these.
 kernelc_optimize_lightly(
