@@ -23,8 +23,9 @@ include(cmake/AddKernelc.cmake)
 add_subdirectory(include)
 add_subdirectory(lib)
 add_subdirectory(tools)
-# A wheel needs no linter, and so no Clang headers.
+# A wheel needs no CMake package and no linter, and so no Clang headers.
 if(NOT SKBUILD)
+  include(cmake/Package.cmake)
   add_subdirectory(scripts/tidy-scope)
 endif()
 if(KERNELC_BUILD_PYTHON)
