@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -233,3 +234,23 @@ def test_the_program_of_the_manual_builds_without_cmake(package, tmp_path):
     )
     output = run(tmp_path / "a.out", env={"LD_LIBRARY_PATH": str(libraries)})
     assert output == "x[0] = 0.5\nx[1] = 4\n"
+
+
+BESIDE_PYTHON = """
+import ctypes, _ctypes, sys
+import numpy as np
+
+libraries = [ctypes.CDLL(path, ctypes.RTLD_GLOBAL) for path in sys.argv[1:]]
+from kernelc import ops
+
+assert ops.softmax(np.zeros(4, np.float32)).tolist() == [0.25] * 4
+for library in libraries:
+    version = library.kernelcGetApiVersion
+    _ctypes.dlclose(library._handle)
+    print(version())
+"""
+
+
+def test_both_c_libraries_share_a_process_with_python_and_stay_loaded(package):
+    libraries = [find_library(package, name) for name in ("kernelc-runtime", "kernelc")]
+    assert run(sys.executable, "-c", BESIDE_PYTHON, *libraries) == "1\n1\n"
