@@ -14,4 +14,5 @@ target_link_libraries(simulated-cuda PRIVATE KernelSimulator)
 # Its simulator is not the one that the process may hold already.
 target_link_options(simulated-cuda PRIVATE LINKER:-Bsymbolic)
 
+add_subdirectory(CAPI)
 add_subdirectory(unit)
