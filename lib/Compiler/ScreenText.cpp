@@ -19,6 +19,8 @@ static constexpr size_t kMaxNesting = 256;
 static constexpr size_t kMaxAliasNesting = 2048;
 /// The parser recurses for each operator. This admits the longest extent.
 static constexpr size_t kMaxAffineTokens = 2048;
+/// For `%x#N`, the parser makes room for N results before it looks for `%x`.
+static constexpr uint64_t kMaxResultNumber = 65535;
 
 static bool isWordCharacter(char c) {
   return llvm::isAlnum(c) || StringRef("_$.%#!@^").contains(c);
@@ -56,6 +58,19 @@ static std::string describeCharacter(StringRef text) {
   return llvm::formatv("the character U+{0:X-4}", code);
 }
 
+static Status checkResultNumbers(StringRef token) {
+  while (!token.starts_with("\"") && token.contains('#')) {
+    token = token.split('#').second;
+    StringRef digits = token.take_while(llvm::isDigit);
+    if (uint64_t number = 0;
+        !digits.empty() &&
+        (digits.getAsInteger(10, number) || number > kMaxResultNumber))
+      return Error{llvm::formatv("a result's number may be at most {0}",
+                                 kMaxResultNumber)};
+  }
+  return {};
+}
+
 namespace {
 /// Takes tokens in order. An error is the rule that the last one breaks.
 class Screen {
@@ -91,7 +106,9 @@ Status Screen::accept(StringRef token, StringRef rest) {
                  token.str() + "'"};
   startsArray = previous == "array" && token == "<";
 
-  Status status = followBrackets(token);
+  Status status = checkResultNumbers(token);
+  if (status)
+    status = followBrackets(token);
   if (status)
     status = followAffine(token);
   if (status)

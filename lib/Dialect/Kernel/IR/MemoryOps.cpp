@@ -263,6 +263,9 @@ LogicalResult ViewOp::verify() {
   for (int64_t step : getSteps())
     if (step < 1 || step > int64_t{1} << 31)
       return emitOpError("a step must be in [1, 2^31], but got ") << step;
+  for (auto [step, dropped] : llvm::zip_equal(getSteps(), getDropped()))
+    if (dropped && step != 1)
+      return emitOpError("a dropped dimension has step 1, but got ") << step;
 
   int64_t kept = llvm::count(getDropped(), false);
   if (getType().getRank() != kept ||

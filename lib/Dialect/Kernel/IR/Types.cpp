@@ -101,6 +101,10 @@ static LogicalResult verifyExtent(EmitError emitError, AffineExpr extent) {
   if (int64_t value = getConstant(extent).value_or(0); value < 0)
     return emitError() << "an extent cannot be negative, but got " << value;
   WalkResult walk = extent.walk([&](AffineExpr expr) -> WalkResult {
+    // MLIR prints this number, but cannot read it back.
+    if (getConstant(expr) == std::numeric_limits<int64_t>::min())
+      return LogicalResult(emitError()
+                           << "a number in an extent must be above -2^63");
     if (!llvm::is_contained({AffineExprKind::FloorDiv, AffineExprKind::CeilDiv,
                              AffineExprKind::Mod},
                             expr.getKind()))

@@ -66,6 +66,13 @@ kernel.func @f(%a: in [N] f32) {
 // -----
 
 kernel.func @f(%a: in [N] f32) {
+  // expected-error @below {{a dropped dimension has step 1, but got 2}}
+  %v = "kernel.view"(%a) <{static_offsets = array<i64: 0>, steps = array<i64: 2>, dropped = array<i1: true>, operandSegmentSizes = array<i32: 1, 0, 0>}> : (!kernel.ref<?xf32>) -> !kernel.ref<f32>
+}
+
+// -----
+
+kernel.func @f(%a: in [N] f32) {
   // expected-error @below {{needs one operand for each of 1 dynamic sizes, but got 0}}
   %v = "kernel.view"(%a) <{static_offsets = array<i64: 0>, steps = array<i64: 1>, dropped = array<i1: false>, operandSegmentSizes = array<i32: 1, 0, 0>}> : (!kernel.ref<?xf32>) -> !kernel.ref<?xf32>
 }

@@ -20,6 +20,11 @@ kernel.func @f(%a: in [N, N floordiv 0] f32) {}
 
 // -----
 
+// expected-error @below {{a number in an extent must be above -2^63}}
+kernel.func @f(%a: in [N, N * -9223372036854775808] f32) {}
+
+// -----
+
 // expected-error @below {{f16, bf16, f32 or f64, but got 'index'}}
 kernel.func @f(%a: in [N] index) {}
 
