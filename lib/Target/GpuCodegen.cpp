@@ -11,6 +11,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "llvm/BinaryFormat/Dwarf.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
@@ -155,6 +156,21 @@ static bool mayInvolveOtherThreads(const llvm::CallInst &call) {
   return !callee || !callee->isDeclaration();
 }
 
+/// For sm_90, LLVM 22 converts a signed true to the bf16 1 instead of -1. Its
+/// passes make such conversions out of wider ones, so this must follow them.
+static void expandSignedBoolConversions(llvm::Function &function) {
+  for (llvm::Instruction &cast :
+       llvm::make_early_inc_range(llvm::instructions(function))) {
+    if (!isa<llvm::SIToFPInst>(cast) ||
+        !cast.getOperand(0)->getType()->isIntOrIntVectorTy(1))
+      continue;
+    cast.replaceAllUsesWith(llvm::IRBuilder<>(&cast).CreateSelect(
+        cast.getOperand(0), llvm::ConstantFP::get(cast.getType(), -1),
+        llvm::ConstantFP::get(cast.getType(), 0)));
+    cast.eraseFromParent();
+  }
+}
+
 static Status prepare(llvm::Module &code, llvm::TargetMachine &machine,
                       GpuTarget target) {
   for (llvm::Function &function : code) {
@@ -174,7 +190,10 @@ static Status prepare(llvm::Module &code, llvm::TargetMachine &machine,
   }
   if (Status status = linkLibdevice(code, target); !status)
     return status;
-  return kernelc::optimize(code, machine, kPipeline);
+  if (Status status = kernelc::optimize(code, machine, kPipeline); !status)
+    return status;
+  llvm::for_each(code, expandSignedBoolConversions);
+  return {};
 }
 
 Expected<std::string> emitPtx(ModuleOp module, GpuTarget target) {
