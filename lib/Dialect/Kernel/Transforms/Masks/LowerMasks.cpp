@@ -17,6 +17,10 @@ using namespace mlir::kernel;
 using namespace mlir::kernel::expr;
 using namespace mlir::kernel::masks;
 
+/// How many of the innermost loops of a nest get a second body for full blocks.
+/// Each such level doubles the code.
+static constexpr int kMaxCopiedLevels = 2;
+
 static MaskPlanOp getPlan(Value plan) {
   return plan.getDefiningOp<MaskPlanOp>();
 }
@@ -74,7 +78,8 @@ static SmallVector<MaskApplyOp> findOwnApplies(MaskForEachOp op) {
   return applies;
 }
 
-static void lowerForEach(MaskForEachOp op, const BlockTables &tables) {
+static void lowerForEach(MaskForEachOp op, const BlockTables &tables,
+                         bool mayCopyBody) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   SmallVector<MaskApplyOp> applies = findOwnApplies(op);
 
@@ -109,7 +114,8 @@ static void lowerForEach(MaskForEachOp op, const BlockTables &tables) {
   replace(op,
           visitRuns(classifier, op.getByColumn() ? Axis::Keys : Axis::Queries,
                     {builder, op.getLine()}, op.getInits(), buildRun,
-                    applies.empty() ? nullptr : RunBuilder(buildFullRun)));
+                    mayCopyBody && !applies.empty() ? RunBuilder(buildFullRun)
+                                                    : nullptr));
 }
 
 static void lowerMasks(FuncOp func) {
@@ -118,7 +124,13 @@ static void lowerMasks(FuncOp func) {
     tables[plan] = buildBlockTable(plan);
 
   // Loops go first, inner before outer, while they can still see their applies.
-  func.walk([&](MaskForEachOp op) { lowerForEach(op, tables); });
+  DenseMap<Operation *, int> levelsWithin;
+  func.walk([&](MaskForEachOp op) {
+    int levels = levelsWithin.lookup(op) + 1;
+    if (auto outer = op->getParentOfType<MaskForEachOp>())
+      levelsWithin[outer] = std::max(levelsWithin.lookup(outer), levels);
+    lowerForEach(op, tables, /*mayCopyBody=*/levels <= kMaxCopiedLevels);
+  });
   func.walk([&](MaskClassifyOp op) { lowerClassify(op, tables); });
   func.walk([&](MaskApplyOp op) { lowerApply(op, tables); });
 
