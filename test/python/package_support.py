@@ -82,3 +82,13 @@ def finish(process):
 
 def run_python(program, *arguments, cwd=None):
     return finish(start_python(program, *arguments, cwd=cwd))
+
+
+def start_in_child(function, *arguments):
+    """Calls a test module's function, with strings, in a new process."""
+    program = f"import sys; from {function.__module__} import {function.__name__} as f"
+    return start_python(f"{program}; f(*sys.argv[1:])", *arguments)
+
+
+def call_in_child(function, *arguments):
+    return finish(start_in_child(function, *arguments))

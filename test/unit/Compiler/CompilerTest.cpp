@@ -2,6 +2,7 @@
 
 #include "Compiler/Compiler.h"
 #include "Interpreter/Interpreter.h"
+#include "Runtime/Stop.h"
 
 #include <gmock/gmock.h>
 
@@ -40,6 +41,39 @@ std::vector<int32_t> runTwice(const Executable &executable, int64_t stride) {
   Status status = executable.launch(arguments);
   EXPECT_TRUE(status) << status.error().message;
   return y;
+}
+
+TEST(Compiler, StopsOnRequestAndKeepsNothing) {
+  // The remark on the serial axis comes between MLIR's passes and LLVM's.
+  KernelSource source = *KernelSource::parse(R"(
+    kernel.func @last(%y: out [] i64) {
+      kernel.grid (%i in 4) {
+        %number = arith.index_cast %i : index to i64
+        %old = kernel.atomic exchange %number, %y : !kernel.ref<i64>
+        kernel.store %number, %y : !kernel.ref<i64>
+      }
+    })",
+                                             "k.mlir");
+  for (Device device : {Device::Cpu, Device::SimSm80}) {
+    std::atomic<bool> stop = false;
+    int remarks = 0;
+    CompileOptions options{
+        .onRemark = [&](std::string_view) { stop = stop || ++remarks == 1; }};
+    auto executable = source.createExecutable("", {device}, options);
+    int64_t last = -1;
+    ArrayView arguments[] = {{&last, DType::I64}};
+    Status status = (*executable)->launch(arguments, {.stop = &stop});
+    EXPECT_THAT(status.error().message, HasSubstr("stopped on request"));
+    EXPECT_EQ(last, -1);
+    {
+      StopScope scope(&stop);
+      Expected<Module> module = source.compileModule();
+      ASSERT_FALSE(module);
+      EXPECT_EQ(module.error().message, "stopped on request");
+    }
+    EXPECT_TRUE((*executable)->launch(arguments));
+    EXPECT_EQ(last, 3);
+  }
 }
 
 TEST(Compiler, DerivesSignatures) {

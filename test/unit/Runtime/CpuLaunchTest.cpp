@@ -5,6 +5,7 @@
 #include "Runtime/DefaultThreadPool.h"
 #include "Runtime/Memory.h"
 #include "Runtime/ProgramDealer.h"
+#include "Runtime/Stop.h"
 #include "Runtime/WorkerPool.h"
 
 #include <atomic>
@@ -249,6 +250,30 @@ TEST(Grid, RunsInParallelInAChildForkedDuringALaunch) {
     ASSERT_EQ(waitpid(child, &status, 0), child);
     EXPECT_EQ(status, 0);
   }
+}
+
+TEST(Grid, StopsOnRequest) {
+  std::atomic<bool> stop = false;
+  int programs = 0;
+  auto body = [&](abi::Worker *worker) {
+    for (int grid = 0; grid < 2; ++grid)
+      runGrid(worker, {1}, [&](abi::Worker *inner, int64_t) {
+        EXPECT_EQ(reinterpret_cast<abi::StoppableWorker *>(inner)->stop, &stop);
+        stop = ++programs == 1;
+      });
+  };
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    EXPECT_EQ(launch(body, {.stop = &stop}), "stopped on request");
+    EXPECT_EQ(programs, 1);
+  }
+  {
+    StopScope scope(&stop);
+    EXPECT_EQ(launch(body), "stopped on request");
+  }
+  EXPECT_TRUE(runsEachProgramOnce({10}, {}));
+  stop = false;
+  EXPECT_EQ(launch(body, {.stop = &stop}), "ok");
+  EXPECT_EQ(programs, 3);
 }
 
 TEST(Grid, RunsInTheDefaultFloatEnvironment) {

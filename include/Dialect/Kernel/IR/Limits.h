@@ -21,7 +21,7 @@ inline constexpr int64_t kMaxRegionDepth = 64;
 /// Views of views, or masks made of masks.
 inline constexpr int64_t kMaxHandleDepth = 256;
 /// The ops of one head's mask, each counted as often as it is used.
-inline constexpr int64_t kMaxMaskParts = 1024;
+inline constexpr int64_t kMaxMaskParts = 512;
 
 /// Checks each kernel in `root`, which must be verified, against those limits.
 LogicalResult checkLimits(Operation *root);

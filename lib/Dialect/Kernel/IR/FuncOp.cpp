@@ -297,6 +297,9 @@ static LogicalResult verifySizeNames(FuncOp func) {
 }
 
 LogicalResult FuncOp::verify() {
+  // It becomes the name of a symbol, and a C string.
+  if (getSymName().contains('\0'))
+    return emitOpError("a kernel's name cannot hold a null character");
   llvm::StringSet<> names;
   SmallVector<Type> refTypes;
   for (auto parameter : getParameters().getAsRange<ParameterAttr>()) {
