@@ -58,6 +58,13 @@ static std::string describeCharacter(StringRef text) {
   return llvm::formatv("the character U+{0:X-4}", code);
 }
 
+/// Whether `token` is `i0`, `4xui0` or the like.
+static bool namesZeroBits(StringRef token) {
+  return token.ends_with("0") &&
+         llvm::is_contained({"i", "si", "ui"},
+                            token.ltrim("0123456789x").rtrim('0'));
+}
+
 static Status checkResultNumbers(StringRef token) {
   while (!token.starts_with("\"") && token.contains('#')) {
     token = token.split('#').second;
@@ -105,6 +112,9 @@ Status Screen::accept(StringRef token, StringRef rest) {
                  "as i64, but got '" +
                  token.str() + "'"};
   startsArray = previous == "array" && token == "<";
+  // The parser crashes on a constant tensor of these.
+  if (open.ends_with('<') && namesZeroBits(token))
+    return Error{"an element must have at least one bit"};
 
   Status status = checkResultNumbers(token);
   if (status)
