@@ -106,6 +106,36 @@ constexpr auto getLast(ReportSite::Kind) {
   return ReportSite::Kind::TraceValue;
 }
 
+// The runtime computes with these numbers unchecked, and narrows some for the
+// GPU's driver. Each range holds all that the compiler can write.
+
+constexpr bool isWithin(int64_t value, int64_t least, int64_t most) {
+  return value >= least && value <= most;
+}
+constexpr int64_t kMaxBytes = int64_t{1} << 56;
+constexpr size_t kMaxRank = 256;
+
+bool isInRange(const auto &) { return true; }
+bool isInRange(const Parameter &p) {
+  return p.type != DType::Index && p.shape.size() <= kMaxRank;
+}
+bool isInRange(const ReportSite::Operand &o) {
+  int64_t bytes = checkedProduct(o.shape, getByteWidth(o.type)).value_or(0);
+  return isWithin(bytes, 1, kMaxBytes) && o.shape.size() <= kMaxRank;
+}
+bool isInRange(const gpu_step::Allocate &a) {
+  return isWithin(a.elementBytes, 1, 8);
+}
+bool isInRange(const gpu_step::TensorMap &m) {
+  return isWithin(m.rows, 1, 256) &&
+         (m.rowBytes == 32 || m.rowBytes == 64 || m.rowBytes == 128);
+}
+bool isInRange(const gpu_step::RunGrid &g) {
+  return isWithin(g.threads, 1, 1024) && isWithin(g.clusterSize, 1, 16) &&
+         isWithin(g.sharedBytes, 0, kMaxBytes) &&
+         isWithin(g.workspaceBytes, 0, kMaxBytes);
+}
+
 template <typename T>
 concept Bytes = Is<T, std::string> || Is<T, std::vector<std::byte>>;
 template <typename T>
@@ -186,7 +216,8 @@ bool read(std::string_view &in, T &value) {
   } else {
     auto fields = getFields(value);
     return std::apply([&](auto &...each) { return (read(in, each) && ...); },
-                      fields);
+                      fields) &&
+           isInRange(value);
   }
 }
 

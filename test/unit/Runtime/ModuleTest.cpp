@@ -119,6 +119,40 @@ TEST(Module, ChecksBoundsBehindAValidChecksum) {
   EXPECT_GT(refused, 100);
 }
 
+TEST(Module, RefusesNumbersThatNoCompilerWrites) {
+  using namespace gpu_step;
+  auto withStep = [](GpuStep step) {
+    Module module = makeModule();
+    module.kernels[0].gpuVariants[0].steps.push_back(std::move(step));
+    return module;
+  };
+  auto withOperand = [](Shape shape) {
+    Module module = makeModule();
+    module.kernels[0].variants[0].sites[0].operands[0].shape = std::move(shape);
+    return module;
+  };
+  Module withIndices = makeModule();
+  withIndices.kernels[0].signature.parameters[0].type = DType::Index;
+
+  int position = 0;
+  for (const Module &module : {
+           withStep(Allocate{.elementBytes = -4}),
+           withStep(RunGrid{.threads = int64_t{1} << 32}),
+           withStep(RunGrid{.sharedBytes = -1}),
+           withStep(RunGrid{.workspaceBytes = INT64_MAX, .clusterSize = 2}),
+           withStep(RunGrid{.clusterSize = int64_t{1} << 40}),
+           withStep(RunGrid{.tensorMaps = {{.rows = 0, .rowBytes = 128}}}),
+           withStep(RunGrid{.tensorMaps = {{.rows = 8, .rowBytes = 48}}}),
+           withOperand({INT64_MAX}),
+           withOperand({INT64_MAX, 0}),
+           withOperand(Shape(100'000, 1)),
+           withIndices,
+       })
+    EXPECT_THAT(getOutcome(Module::deserialize(module.serialize())),
+                HasSubstr("malformed near byte"))
+        << "case " << position++;
+}
+
 TEST(Module, FindsKernels) {
   EXPECT_EQ(getOutcome(Module().findKernel("")), "there is no kernel");
   Module module = makeModule();
