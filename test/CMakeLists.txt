@@ -16,3 +16,6 @@ target_link_options(simulated-cuda PRIVATE LINKER:-Bsymbolic)
 
 add_subdirectory(CAPI)
 add_subdirectory(unit)
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  add_subdirectory(fuzz)
+endif()

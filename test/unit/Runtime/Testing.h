@@ -3,7 +3,7 @@
 #ifndef KERNELC_TEST_UNIT_RUNTIME_TESTING_H
 #define KERNELC_TEST_UNIT_RUNTIME_TESTING_H
 
-#include "Runtime/CpuAbi.h"
+#include "Jump.h"
 #include "Runtime/CpuExecutable.h"
 
 #include <gmock/gmock.h>
@@ -20,21 +20,6 @@ using ::testing::IsEmpty;
 template <typename Result>
 std::string getOutcome(const Result &result) {
   return result ? "ok" : result.error().message;
-}
-
-/// A jump to the address in the last 8 of its 16 bytes.
-inline std::vector<std::byte> makeJump(abi::EntryFn target) {
-#if defined(__x86_64__)
-  uint64_t jump = 0xcccc'0000'0002'25ff; // jmp *2(%rip)
-#elif defined(__aarch64__)
-  uint64_t jump = 0xd61f0200'58000050; // ldr x16, 8; br x16
-#else
-#error "the tests need a jump instruction for this architecture"
-#endif
-  std::vector<std::byte> code(16);
-  std::memcpy(&code[0], &jump, 8);
-  std::memcpy(&code[8], static_cast<const void *>(&target), 8);
-  return code;
 }
 
 /// A variant whose code is a C++ function, so that no test needs the compiler.
