@@ -14,4 +14,8 @@ target_link_libraries(simulated-cuda PRIVATE KernelSimulator)
 # Its simulator is not the one that the process may hold already.
 target_link_options(simulated-cuda PRIVATE LINKER:-Bsymbolic)
 
+add_subdirectory(CAPI)
 add_subdirectory(unit)
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  add_subdirectory(fuzz)
+endif()

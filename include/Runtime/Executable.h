@@ -6,6 +6,8 @@
 #include "Runtime/Report.h"
 #include "Runtime/Signature.h"
 
+#include <atomic>
+
 namespace kernelc {
 
 class ThreadPool;
@@ -24,6 +26,9 @@ struct LaunchOptions {
   PrintSink print;
   /// The `CUstream` of a launch on a GPU; null for the default stream.
   void *stream = nullptr;
+  /// Another thread or a signal handler may set this. The launch then fails
+  /// soon, with its outputs partly written. A real GPU finishes its work.
+  const std::atomic<bool> *stop = nullptr;
 
   /// The number of threads that the launch has: `threads`, or its default.
   int getNumThreads() const;
