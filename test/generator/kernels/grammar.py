@@ -73,7 +73,7 @@ def do_nothing(s, c):
     pass
 
 
-@value_rule(lambda s, type: 1.5, leaf=True)
+@value_rule(lambda s, type: 0.9, leaf=True)
 def make_constant(s, c, type):
     if s.has_tiles and c.chance("outside", 0.2):
         s = s.kernel.top

@@ -245,8 +245,10 @@ class Scope:
         """An extent to go with `others` elements in the other dimensions."""
         affordable = self.style.most_work // self.runs
         most = min(most, min(self.style.most_elements, affordable) // others)
-        weights = [0.3, *(extent <= most for extent in self.style.extents)]
-        return c.pick(name, (1, *self.style.extents), weights)
+        extents = (1, 2, 3, *self.style.extents)
+        weights = [0.08, 0.1, 0.1, *[1] * len(self.style.extents)]
+        pairs = zip(extents, weights, strict=True)
+        return c.pick(name, extents, [w * (n <= max(most, 1)) for n, w in pairs])
 
     def choose_shape(self, c, least_rank=0):
         ranks = {0: 1, 1: 4, 2: 8, 3: 2, 4: 0.3} if self.has_tiles else {0: 1}

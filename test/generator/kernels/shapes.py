@@ -15,7 +15,8 @@ def with_extent(shape, d, extent):
 
 
 def choose_dim(c, type):
-    return len(type.shape) - 1 - c.number("dim", 0, len(type.shape) - 1)
+    dims = range(len(type.shape))[::-1]
+    return c.pick("dim", dims, [0.1 if type.shape[d] == 1 else 1 for d in dims])
 
 
 @value_rule(if_tile(1.5), leaf=True)

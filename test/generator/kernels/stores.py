@@ -10,8 +10,11 @@ from .indices import Access, make_access, make_view
 from .ir import BOOL, Ref, Type, join
 from .loads import to_stored
 from .scope import choose_type
+from .windows import Line, Window, choose_array_type
 
 ASSERT_MESSAGE = "a generated assert"
+# Threads that contend for an element take quadratic time on the simulator.
+MOST_SHARED_UPDATES = 6000
 
 
 def if_places(weight, test=lambda s, place: True):
@@ -31,7 +34,7 @@ def choose_place(s, c, test=lambda s, place: True):
 
 def choose_part(s, c, place):
     """The place, or a view of it."""
-    if not c.chance("part", 0.4 * bool(place.shape)):
+    if not c.chance("part", 0.6 * bool(place.shape)):
         return place
     shape = [
         c.pick(f"extent {d}", (n, 1, (n + 1) // 2, max(1, n - 1)))
@@ -40,7 +43,7 @@ def choose_part(s, c, place):
     return make_view(s, c["view"], place, shape[c.chance("row", 0.3) :])
 
 
-@action_rule(if_places(5), leaf=True)
+@action_rule(if_places(3), leaf=True)
 def store(s, c):
     ref = choose_part(s, c, choose_place(s, c))
     s.store(make(s, c["left"], ref.stored_type), ref)
@@ -162,7 +165,11 @@ def update_shared(s, c):
     ]
     type = choose_type(c["type"], extents, stored=True)
     shape = s.choose_shape(c)
+    if s.runs * s.lanes * math.prod(shape) > MOST_SHARED_UPDATES:
+        shape = ()
     count = s.runs * s.lanes * math.prod(shape)
+    if count > MOST_SHARED_UPDATES:
+        return
     may_add = type.is_whole and type.exact_bound >= 2 * count
     kind = c.pick("atomic", ["add"] * 3 * may_add + list_commuting_atomics(type))
     array = s.kernel.add_array(c["array"], type.share(2), "inout")
@@ -192,6 +199,21 @@ def store_in_map(s, c):
         return []
 
     write_map(s, positions, [], body)
+
+
+@value_rule(lambda s, type: 14 * (s.has_tiles and s.runs * type.size <= 50_000))
+def observe(s, c, type):
+    """Gives a value an output of its own, since later ops may hide a fault in it."""
+    s.kernel.depth -= 1
+    value = make(s, c["left"], type)
+    s.kernel.depth += 1
+    lines = [Line(None, s.counters), *(Line(size, [], size) for size in type.shape)]
+    stored = type.of("i64") if type.element == "index" else type
+    array = s.kernel.add_array(
+        c["array"], choose_array_type(s, c, lines, stored), "out"
+    )
+    s.store(convert(s, c, value, stored), Window(array, lines).open(s, c))
+    return value
 
 
 @value_rule(lambda s, type: 1.2 * s.has_tiles)
