@@ -9,6 +9,8 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "python"))
 os.environ.update(KERNELC_CACHE="0", KERNELC_GPU_KEEP_LAYOUTS="1")
+# NumPy's idle threads would spin.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import tools  # noqa: E402
 

@@ -84,6 +84,8 @@ def test_survives_and_shrinks_a_crash(tmp_path):
     assert after < before
 
 
-def test_survives_a_hang(tmp_path):
+def test_survives_a_hang(tmp_path, full):
+    if not full:
+        pytest.skip("needs --full")
     output = plant("hang", tmp_path, 1, "--cpu-seconds=0.5", "--attempts=0")
     assert re.match(r"seed 1: hang on (generic|avx2):", output)
