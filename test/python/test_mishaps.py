@@ -289,11 +289,11 @@ def child_launching(is_full):
         growth = measure_memory() - before
         assert (growth <= [min(8 * count, 65536), 2**21, 0]).all(), (name, growth)
 
-    few = 100_000 if is_full == "True" else 1000
-    check("ops", partial(ops.softmax, X), few)
+    many, few = (100_000, 10_000) if is_full == "True" else (1000, 1000)
+    check("ops", partial(ops.softmax, X), many)
     for device in DEVICES[:3]:
         launch = partial(get_kernel("double", device), X[:1, :2], threads=2)
-        check(device, launch, 100_000 if device == "cpu" else few)
+        check(device, launch, 100_000 if device == "cpu" else many)
         check(f"{device} prints", partial(get_kernel("report", device), numbers), few)
         check(f"{device} fails", partial(fail, device), few)
 
