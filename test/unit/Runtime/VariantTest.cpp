@@ -74,7 +74,7 @@ TEST_F(Variants, FollowTheHostAndItsCaps) {
                         makeVariant(mark<3>, {.isa = CpuIsa::Avx512Bf16}),
                         makeVariant(mark<1>, {.isa = CpuIsa::Avx2})};
   int host = static_cast<int>(*getUsableCpuIsa());
-  EXPECT_EQ(launch(create(levels)), std::to_string(std::min(host, 2)));
+  EXPECT_EQ(launch(create(levels)), std::to_string(host));
   EXPECT_EQ(launch(create(levels, {CpuIsa::Avx2})),
             std::to_string(std::min(host, 1)));
   setenv("KERNELC_CPU_ISA", "generic", 1);
