@@ -45,6 +45,7 @@ def checkout(tmp_path):
         (tmp_path / name).symlink_to(target.resolve())
     for name, shape in {"a": (20, 30), "b": (30, 10), "x": 50, "y": 50}.items():
         np.save(tmp_path / name, np.random.default_rng(0).random(shape, np.float32))
+    np.savez(tmp_path / "arrays", **{x: np.load(tmp_path / f"{x}.npy") for x in "ab"})
     (tmp_path / "axpy.mlir").write_text(join_blocks(PAGES[0], "mlir"))
     return tmp_path
 
