@@ -46,6 +46,7 @@ def checkout(tmp_path):
     for name, shape in {"a": (20, 30), "b": (30, 10), "x": 50, "y": 50}.items():
         np.save(tmp_path / name, np.random.default_rng(0).random(shape, np.float32))
     np.savez(tmp_path / "arrays", **{x: np.load(tmp_path / f"{x}.npy") for x in "ab"})
+    np.savez(tmp_path / "weights", b=np.load(tmp_path / "b.npy"))
     (tmp_path / "axpy.mlir").write_text(join_blocks(PAGES[0], "mlir"))
     return tmp_path
 
