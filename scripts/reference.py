@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Writes docs/ops.md and docs/passes.md from the TableGen definitions."""
+"""Writes docs/ops.md and docs/passes.md from the TableGen definitions, and
+docs/coverage.md from the rules of the Pallas bridge."""
 
 import argparse
 import re
@@ -48,21 +49,39 @@ def describe_passes() -> str:
     return tidy(page)
 
 
+def describe_coverage() -> str:
+    # This script may be run by the system's Python, which has no JAX.
+    python = ROOT / ".venv/bin/python"
+    if not python.exists():
+        sys.exit("error: there is no .venv; run scripts/setup")
+    command = [python, ROOT / "scripts/pallas_coverage.py"]
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+    if done.returncode:
+        sys.exit("error: cannot describe the Pallas bridge, so no page was written")
+    return done.stdout
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--check", action="store_true", help="write nothing; fail if a page is stale"
     )
     check = parser.parse_args().check
+    errors = []
     for name, page in {
         "ops.md": describe_ops(),
         "passes.md": describe_passes(),
+        "coverage.md": describe_coverage(),
     }.items():
         path = ROOT / "docs" / name
         if not check:
             path.write_text(page)
         elif not path.exists() or path.read_text() != page:
-            sys.exit(f"error: docs/{name} is out of date; run scripts/reference.py")
+            errors.append(
+                f"error: docs/{name} is out of date; run scripts/reference.py"
+            )
+    if errors:
+        sys.exit("\n".join(errors))
 
 
 if __name__ == "__main__":
