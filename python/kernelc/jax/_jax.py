@@ -168,6 +168,18 @@ def _lu(a: Any) -> Any:
     return factors, pivots, permutation
 
 
+def _ormqr(a: Any, taus: Any, c: Any, **params: bool) -> Any:
+    if taus.size == 0:
+        return c
+    wide = (x.astype(jnp.float32) if x.dtype.itemsize < 4 else x for x in (a, taus, c))
+    return linalg._ormqr_lowering(*wide, **params).astype(c.dtype)
+
+
+def _householder_product(a: Any, taus: Any) -> Any:
+    identity = jnp.broadcast_to(jnp.eye(*a.shape[-2:], dtype=a.dtype), a.shape)
+    return _ormqr(a, taus, identity, left=True, transpose=False)
+
+
 # Each takes a primitive's operands and parameters.
 EXPANSIONS: dict[str, Callable[..., Any]] = {
     "erf_inv": _erf_inv,
@@ -181,6 +193,9 @@ EXPANSIONS: dict[str, Callable[..., Any]] = {
     "scaled_dot": _scaled_dot_impl.__wrapped__,
     "lu": _lu,
     "lu_pivots_to_permutation": linalg._generic_lu_pivots_to_permutation,
+    "householder_product": _householder_product,
+    "ormqr": _ormqr,
+    "symmetric_product": linalg._symmetric_product_jax_fn,
     "tridiagonal_solve": linalg._tridiagonal_solve_jax,
     "philox2x32": philox2x32._philox2x32_lowering,
     "philox4x32": philox4x32._philox4x32_lowering,

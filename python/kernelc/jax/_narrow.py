@@ -5,13 +5,14 @@ result that it computes. XLA converts the arrays on their way in and out.
 """
 
 import math
-from typing import Any
+from typing import Any, NoReturn
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from kernelc._compiler.builder import Builder, Value
+from kernelc.jax import _jax
 from kernelc.jax._dtypes import is_float
 from kernelc.jax._errors import UnsupportedError
 from kernelc.jax._values import HOLDERS, element_type
@@ -29,6 +30,7 @@ _REFUSED = {
     "population_count",
     "shift_right_logical",
 }
+_COPIES = {"dma_start", "mosaic_gpu.copy_gmem_to_smem", "mosaic_gpu.copy_smem_to_gmem"}
 # The commonest of those whose results need no rounding.
 _EXACT = {
     "broadcast_in_dim",
@@ -47,7 +49,14 @@ _EXACT = {
 }
 
 # Of no elements these give an extreme of the wider type, which must not wrap.
-_EXTREMES = {"reduce_max", "reduce_min", "reduce_window_max", "reduce_window_min"}
+_EXTREMES = {
+    "pmax",
+    "pmin",
+    "reduce_max",
+    "reduce_min",
+    "reduce_window_max",
+    "reduce_window_min",
+}
 
 
 def _round_float(builder: Builder, x: Value, dtype: np.dtype[Any]) -> Value:
@@ -92,13 +101,41 @@ def involves_narrow_types(eqn: Any) -> bool:
     return any(getattr(atom.aval, "dtype", None) in HOLDERS for atom in atoms)
 
 
+def refuse() -> NoReturn:
+    raise UnsupportedError(
+        "kernelc cannot do this to 8-bit floats or integers of under 8 bits; "
+        "use a wider type"
+    )
+
+
+def _adds_in_memory(name: str, eqn: Any) -> bool:
+    """For the primitives whose other uses leave only values of the narrow type."""
+    match name:
+        case "dma_start":
+            return bool(eqn.params["add"])
+        case "mosaic_gpu.copy_smem_to_gmem":
+            return bool(eqn.params["reduction_op"] == "add")
+        case "mosaic_gpu.mgpu_atomic_store":
+            return bool(eqn.params["atomic_type"].value == "add")
+        case "mosaic_gpu.wgmma_ref":
+            return eqn.invars[0].aval.dtype in HOLDERS
+    return False
+
+
+def _mixes_refs(eqn: Any) -> bool:
+    """Whether its refs have different dtypes that the builder cannot tell apart."""
+    dtypes = {x.aval.dtype for x in eqn.invars if isinstance(x.aval, _jax.AbstractRef)}
+    return len({HOLDERS.get(dtype, dtype) for dtype in dtypes}) < len(dtypes)
+
+
 def check(name: str, eqn: Any) -> None:
     """Refuses what the wider type cannot stand in for."""
     trees = (x for x in eqn.params.values() if isinstance(x, jax.tree_util.PyTreeDef))
-    if name in _REFUSED or any("BitcastTransform" in str(tree) for tree in trees):
-        raise UnsupportedError(
-            "kernelc cannot do this to 8-bit floats or integers of under 8 bits"
-        )
+    casts_a_ref = any("BitcastTransform" in str(tree) for tree in trees)
+    if name in _REFUSED or casts_a_ref or _adds_in_memory(name, eqn):
+        refuse()
+    if name in _COPIES and _mixes_refs(eqn):
+        raise UnsupportedError("the source and the target have different dtypes")
 
 
 def round_results(builder: Builder, name: str, eqn: Any, results: Any) -> list[Any]:

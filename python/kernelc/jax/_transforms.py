@@ -10,7 +10,7 @@ import numpy as np
 from jax.experimental import pallas as pl
 
 from kernelc._compiler.builder import Value
-from kernelc.jax import _jax
+from kernelc.jax import _jax, _narrow
 from kernelc.jax._errors import UnsupportedError
 from kernelc.jax._packing import bitcast_place
 from kernelc.jax._places import (
@@ -22,7 +22,7 @@ from kernelc.jax._places import (
     Span,
     is_tile,
 )
-from kernelc.jax._values import element_type
+from kernelc.jax._values import HOLDERS, element_type
 
 
 def _groups(
@@ -214,6 +214,9 @@ def apply(place: Place, transforms: Sequence[Any], padded: bool = False) -> Plac
             case "TransposeTransform":
                 place = _transpose(place, transform.permutation)
             case "BitcastTransform":
+                # The types of a copy's operands do not show what they are cast to.
+                if np.dtype(transform.dtype) in HOLDERS:
+                    _narrow.refuse()
                 place = bitcast_place(place, element_type(transform.dtype))
             case "TilingTransform":
                 place = _tile(place, transform.tiling)

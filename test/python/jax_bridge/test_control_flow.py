@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 from jax import lax
 from jax.experimental import pallas as pl
+from jax.experimental.compute_on import compute_on2
+from jax.experimental.custom_partitioning import custom_partitioning
 from jax.experimental.pallas import fuser
+from jax.experimental.scheduling_groups import scheduling_group
 from pallas_support import Out, assert_equal, counting, reference
 
 pytestmark = pytest.mark.usefixtures("device")
@@ -146,6 +149,22 @@ def test_calls_and_derivatives():
         ]
 
     assert_as_in_jax(function)
+
+
+def test_calls_that_only_advise_xla():
+    x = counting(4, 3, dtype=np.float32)
+    on_device = compute_on2(
+        compute_type="device", out_memory_spaces=jax.memory.Space.Device
+    )
+    subtract = custom_partitioning(lambda a, b: a - b)
+    subtract.def_partition(partition=None, sharding_rule="i j, i j -> i j")
+
+    def kernel(x_ref, o_ref):
+        x = x_ref[...]
+        squares = scheduling_group("first")(lambda y: x * y)(x)
+        o_ref[...] = subtract(on_device(lambda y: 2 * y + x)(squares), squares)
+
+    assert_equal(pl.pallas_call(kernel, x)(x), x * x + x)
 
 
 def test_refs_within_control_flow():

@@ -4,6 +4,7 @@ The cases are in lax_cases/. Compiling dominates, so one kernel runs a whole gro
 """
 
 import functools
+import importlib
 import re
 from unittest import mock
 
@@ -12,7 +13,10 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from jax import lax
+from jax._src.lax import linalg
 from jax.experimental import pallas as pl
+from jax.experimental import sparse
+from jax.extend import core
 from lax_cases import GROUPS
 
 import kernelc.jax
@@ -199,6 +203,7 @@ def test_ir_does_not_grow_with_the_block(capsys):
             lax.reduce_window(x, 0.0, lax.add, (n // 2, n // 2), (1, 1)),
             lax.conv(x[None], x[:, :, None] * x[0, : n // 2], (1,), "SAME"),
             jnp.linalg.solve(jnp.linalg.cholesky(x), x),
+            lax.linalg.householder_product(x, x[0]),
             jax.random.bits(jax.random.key(rows[0]), x.shape),
         ]
 
@@ -237,7 +242,20 @@ REFUSED = {
         ),
         "Philox",
     ),
-    "eigh": (lambda x: jnp.linalg.eigvalsh(jnp.outer(x, x)), "no rule"),
+    "eig": (lambda x: jnp.linalg.eigvals(jnp.diag(x)).real, "outside the kernel"),
+    "eigh": (lambda x: jnp.linalg.eigvalsh(jnp.diag(x)), "outside the kernel"),
+    "geqp3": (lambda x: linalg.geqp3(x[None], x.astype("int32")), "outside the kernel"),
+    "geqrf": (lambda x: linalg.geqrf(x[None]), "outside the kernel"),
+    "hessenberg": (lambda x: lax.linalg.hessenberg(jnp.diag(x)), "outside the kernel"),
+    "qr": (lambda x: jnp.linalg.qr(x[None]), "outside the kernel"),
+    "schur": (lambda x: lax.linalg.schur(jnp.diag(x)), "outside the kernel"),
+    "svd": (lambda x: jnp.linalg.svd(x[None]), "outside the kernel"),
+    "tridiagonal": (lambda x: linalg.tridiagonal(jnp.diag(x)), "outside the kernel"),
+    "cholesky_update": (
+        lambda x: linalg.cholesky_update(jnp.diag(x), x),
+        "use cholesky",
+    ),
+    "bcoo_fromdense": (lambda x: sparse.BCOO.fromdense(x, nse=8) @ x, "no sparse"),
 }
 
 
@@ -256,13 +274,35 @@ def test_refusal_names_the_primitive_and_the_line(primitive):
         as_kernel(function, x)(x)
 
 
+SPARSE = {
+    value.name
+    for name in ("_lowerings", "api", "bcoo", "bcsr", "coo", "csr", "linalg")
+    for value in vars(importlib.import_module(f"{sparse.__name__}.{name}")).values()
+    if isinstance(value, core.Primitive)
+}
+
+
+def test_every_sparse_primitive_is_refused():
+    """Rules go by name, so a namesake spares each one operands of its own kind."""
+    assert {"csr_matvec", "spsolve"} < SPARSE
+    x = np.ones(8, "float32")
+    for name in SPARSE:
+        namesake = core.Primitive(name)
+        namesake.def_abstract_eval(lambda x: x)
+        with (
+            kernelc.jax.use("interp"),
+            pytest.raises(kernelc.jax.UnsupportedError, match="no sparse arrays"),
+        ):
+            as_kernel(namesake.bind, x)(x)
+
+
 def test_every_value_rule_has_a_case():
     families = """conversions dots elementwise expansions float_bits indexing linear_algebra
         random reductions refusals shapes slicing sorting special windows"""
     modules = {f"kernelc.jax._primitives.{name}" for name in families.split()}
     rules = {name for name, f in _lowering._RULES.items() if f.__module__ in modules}
     assert {_lowering._RULES[name].__module__ for name in rules} == modules
-    untested = rules - REFUSED.keys()
+    untested = rules - REFUSED.keys() - SPARSE
     for group in GROUPS:
         if group.by_default and untested:
             suite_of(group).lower("interp")

@@ -137,3 +137,17 @@ def test_nd_loop_with_a_tiling():
         body, out_type=Out((4, 4), np.int32), grid=(3,), grid_names=("worker",)
     )()
     assert_equal(got, counting(2, 2, 2, 2).transpose(0, 2, 1, 3).reshape(4, 4))
+
+
+def test_semaphores():
+    def kernel(o_ref, semaphores):
+        semaphore = semaphores.at[1]
+        plgpu.semaphore_signal(semaphore, 5, memory_scope="gpu")
+        plgpu.semaphore_wait(semaphore, 4, decrement=False)
+        o_ref[0] = pl.semaphore_read(semaphore)
+        plgpu.semaphore_wait(semaphore, 2)
+        o_ref[1] = pl.semaphore_read(semaphore)
+
+    scratch = [plgpu.SemaphoreType.REGULAR((2,))]
+    call = pl.pallas_call(kernel, Out((2,), np.int32), scratch_shapes=scratch)
+    assert_equal(call(), np.array([5, 3]))

@@ -59,6 +59,29 @@ def within_jax(x_ref, o_ref, *_):
     o_ref[...] = jnp.fft.fft(x_ref[...]).real  # <within_jax>
 
 
+def foreign(x_ref, o_ref, *_):
+    o_ref[...] = jax.ffi.ffi_call("target", X)(x_ref[...])  # <foreign>
+
+
+def exported(x_ref, o_ref, *_):
+    function = jax.export.export(jax.jit(jnp.sin))(X)
+    o_ref[...] = function.call(x_ref[...])  # <exported>
+
+
+def inspected(x_ref, o_ref, *_):
+    jax.debug.inspect_array_sharding(x_ref[...], callback=print)  # <inspected>
+
+
+def sharded(x_ref, o_ref, *_):
+    mesh = jax.sharding.Mesh(jax.devices()[:1], "i")
+    function = jax.shard_map(jnp.sin, mesh=mesh, in_specs=jax.P(), out_specs=jax.P())
+    o_ref[...] = function(x_ref[...])  # <sharded>
+
+
+def launch(x_ref, o_ref, *_):
+    o_ref[...] = pl.pallas_call(copy, X)(x_ref[...])  # <launch>
+
+
 def missing_argument(x_ref, o_ref, *_):
     pl.debug_print("{} and {}", x_ref[0, 0])  # <missing_argument>
 
@@ -72,6 +95,11 @@ def missing_argument(x_ref, o_ref, *_):
         (callback, "debug_callback", "cannot call Python"),
         (nested, "home_made", "no rule"),
         (within_jax, "convert_element_type", "no element type complex64"),
+        (foreign, "ffi_call", "outside the kernel"),
+        (exported, "call_exported", "call the original function"),
+        (inspected, "inspect_sharding", "no sharding"),
+        (sharded, "shard_map", "one device"),
+        (launch, "pallas_call", "cannot launch another"),
         (missing_argument, "debug_print", "no argument fits"),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
@@ -82,6 +110,17 @@ def test_an_equation_that_cannot_be_compiled(kernel, primitive, reason):
     with refusal(kernel.__name__, primitive, reason):
         call(X)
     assert_equal(pl.pallas_call(copy, X)(X), X)
+
+
+def test_a_collective_over_the_grid():
+    def body(o_ref):
+        o_ref[...] = lax.psum(lax.axis_index("block"), "block")  # <collective>
+
+    call = plgpu.kernel(
+        body, out_type=Out((), np.int32), grid=(2,), grid_names=("block",)
+    )
+    with refusal("collective", "psum", "a vmap within the kernel"):
+        call()
 
 
 def test_an_index_map_that_cannot_be_compiled():

@@ -3,7 +3,7 @@
 from typing import Any
 
 from kernelc._compiler.builder import Value
-from kernelc.jax import _transforms
+from kernelc.jax import _narrow, _transforms
 from kernelc.jax._lowering import Context, rule
 from kernelc.jax._places import Nothing, Place
 
@@ -60,7 +60,10 @@ def _masked_load(ctx: Context, *leaves: Any, args_tree: Any, **_: Any) -> Any:
     if mask is None or isinstance(place, Nothing):
         return place.load()
     # Pallas leaves the other lanes open, and kernels count on Triton's zeros.
-    other = ctx.builder.convert(0 if other is None else other, place.dtype)
+    if other is None:
+        other = ctx.builder.convert(0, place.dtype)
+    else:
+        other = _narrow.convert(ctx.builder, other, ctx.out_avals[0].dtype)
     return place.load(None, mask, other)
 
 

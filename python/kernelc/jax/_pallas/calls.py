@@ -6,7 +6,7 @@ from kernelc.jax._errors import UnsupportedError
 from kernelc.jax._lowering import Context, rule
 
 
-@rule("fusible", "jit", "remat2")
+@rule("compute_on", "fusible", "jit", "remat2", "xla_metadata_call")
 def _inline(ctx: Context, *operands: Any, jaxpr: Any, **_: Any) -> list[Any]:
     return ctx.evaluate(jaxpr, operands)
 
@@ -16,8 +16,8 @@ def _call(ctx: Context, *operands: Any, call_jaxpr: Any, **_: Any) -> list[Any]:
     return ctx.evaluate(call_jaxpr, operands)
 
 
-@rule("custom_vmap_call")
-def _custom_vmap_call(ctx: Context, *operands: Any, call: Any, **_: Any) -> list[Any]:
+@rule("custom_partitioning", "custom_vmap_call")
+def _custom_call(ctx: Context, *operands: Any, call: Any, **_: Any) -> list[Any]:
     return ctx.evaluate(call, operands)
 
 
@@ -55,6 +55,19 @@ def _nothing(ctx: Context, *operands: Any, **_: Any) -> None:
     """A program's accesses already happen in order."""
 
 
-@rule("debug_callback", "io_callback", "pure_callback")
-def _callback(ctx: Context, *operands: Any, **_: Any) -> None:
-    raise UnsupportedError("a compiled kernel cannot call Python")
+_REASONS = {
+    **dict.fromkeys(
+        ("debug_callback", "io_callback", "pure_callback"),
+        "a compiled kernel cannot call Python",
+    ),
+    "call_exported": "it holds StableHLO, not a jaxpr; call the original function",
+    "ffi_call": "a kernel cannot call foreign code; call it outside the kernel",
+    "inspect_sharding": "a kernel's values have no sharding; inspect its operands outside",
+    "pallas_call": "a kernel cannot launch another; call its body on refs instead",
+    "shard_map": "a kernel runs on one device; put shard_map around its call",
+}
+
+
+@rule(*_REASONS)
+def _refuse(ctx: Context, *operands: Any, **_: Any) -> None:
+    raise UnsupportedError(_REASONS[ctx.name])

@@ -1,4 +1,4 @@
-"""The TPU's copies and semaphores. A copy is complete when it has started."""
+"""The TPU's copies, and semaphores. A copy is complete when it has started."""
 
 import math
 from typing import Any
@@ -66,7 +66,7 @@ def _dma_wait(ctx: Context, *leaves: Any, tree: Any, **_: Any) -> None:
         accumulate(ctx, resolve(semaphore), -_size(ctx, resolve(target)))
 
 
-@rule("semaphore_signal")
+@rule("semaphore_signal", "mosaic_gpu.semaphore_signal")
 def _semaphore_signal(ctx: Context, *leaves: Any, args_tree: Any, **_: Any) -> None:
     ref, transforms, amount, device, core = args_tree.unflatten(leaves)
     if device is not None or core is not None:
@@ -75,8 +75,8 @@ def _semaphore_signal(ctx: Context, *leaves: Any, args_tree: Any, **_: Any) -> N
     accumulate(ctx, _transforms.apply(ref, transforms), amount)
 
 
-@rule("semaphore_wait")
-def _semaphore_wait(ctx: Context, *leaves: Any, args_tree: Any) -> None:
+@rule("semaphore_wait", "mosaic_gpu.semaphore_wait")
+def _semaphore_wait(ctx: Context, *leaves: Any, args_tree: Any, **_: Any) -> None:
     ref, transforms, amount, decrement = args_tree.unflatten(leaves)
     take(ctx, _transforms.apply(ref, transforms), amount, bool(decrement.constant))
 

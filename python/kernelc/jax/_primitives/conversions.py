@@ -50,12 +50,13 @@ def bitcast(b: Builder, x: Value, dtype: str) -> Value:
     "sharding_constraint",
     "stop_gradient",
     "to_edtype",
+    "xla_metadata_value",
 )
 def _identity(ctx: Context, x: Array, **_: Any) -> Array:
     return x
 
 
-@rule("device_put", "optimization_barrier")
+@rule("device_put", "optimization_barrier", "shard_alike")
 def _identities(ctx: Context, *operands: Array, **_: Any) -> tuple[Array, ...]:
     return operands
 

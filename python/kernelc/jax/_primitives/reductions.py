@@ -7,6 +7,7 @@ from typing import Any
 from kernelc._compiler.builder import Builder, Value
 from kernelc.jax import _jax
 from kernelc.jax._dtypes import is_float, limits, widened
+from kernelc.jax._errors import UnsupportedError
 from kernelc.jax._lowering import Context, rule
 from kernelc.jax._primitives.slicing import take
 from kernelc.jax._values import Array, Empty
@@ -19,6 +20,12 @@ _COMBINERS = {
     "reduce_and": "and",
     "reduce_or": "or",
     "reduce_xor": "xor",
+}
+# `vmap` turns the name of its axis into a position, which makes these reductions.
+_COLLECTIVE_COMBINERS = {
+    "psum": "add",
+    "pmin": "min",
+    "pmax": "max",
 }
 _RUNNING_COMBINERS = {
     "cumsum": "add",
@@ -39,9 +46,8 @@ def _working_dtype(combiner: str, dtype: str) -> str:
     return widened(dtype) if combiner == "mul" else dtype
 
 
-@rule(*_COMBINERS)
-def _reduce_simply(ctx: Context, x: Array, *, axes: Sequence[int], **_: Any) -> Value:
-    b, combiner = ctx.builder, _COMBINERS[ctx.name]
+def _combine(ctx: Context, combiner: str, x: Array, axes: Sequence[int]) -> Value:
+    b = ctx.builder
     if isinstance(x, Empty):
         return b.constant(identity(combiner, x.dtype), x.dtype, ctx.out_shape)
     if not axes:
@@ -51,6 +57,21 @@ def _reduce_simply(ctx: Context, x: Array, *, axes: Sequence[int], **_: Any) -> 
     if combiner == "add" and is_float(x.dtype):
         result += 0.0  # XLA starts from +0, so no sum is -0.
     return b.convert(result, x.dtype)
+
+
+@rule(*_COMBINERS)
+def _reduce_simply(ctx: Context, x: Array, *, axes: Sequence[int], **_: Any) -> Value:
+    return _combine(ctx, _COMBINERS[ctx.name], x, axes)
+
+
+@rule(*_COLLECTIVE_COMBINERS)
+def _collective(ctx: Context, x: Array, *, axes: Sequence[Any], **_: Any) -> Value:
+    if not all(isinstance(axis, int) for axis in axes):
+        raise UnsupportedError(
+            "the axis must be that of a vmap within the kernel; "
+            "reduce over a grid or a mesh outside it"
+        )
+    return _combine(ctx, _COLLECTIVE_COMBINERS[ctx.name], x, axes)
 
 
 @rule("reduce")

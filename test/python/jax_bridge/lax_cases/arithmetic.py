@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import ad_checkpoint, lax
 from jax._src import ad_util, dtypes
-from jax.experimental import layout
+from jax.experimental import layout, shard_alike, xla_metadata
 from jax.extend.core import primitives
 from test_math_accuracy import documented_bound
 
@@ -177,6 +177,8 @@ def annotations():
         "sharding": lambda x: lax.with_sharding_constraint(x, sharding),
         "reshard": lambda x: jax.reshard(x, explicit),
         "layout": lambda x: layout.with_layout_constraint(x, layout.Layout((1, 0))),
+        "shard_alike": lambda x: shard_alike.shard_alike(x, -x),
+        "metadata": lambda x: xla_metadata.set_xla_metadata(-x, key="value"),
         "extended": lambda x: lax.convert_element_type(
             lax.convert_element_type(x, wrapper), x.dtype
         ),

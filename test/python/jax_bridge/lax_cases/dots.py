@@ -114,3 +114,25 @@ def linear_algebra(dtype):
     yield Case("pivots", permute, np.array([3, 1, 4], "int32"))
     bands = [np.pad(np.diag(a[0], k), (max(-k, 0), max(k, 0))) for k in (-1, 0, 1)]
     yield Case("tridiagonal", lax.linalg.tridiagonal_solve, *bands, b[0], **limits)
+
+
+@group(("float32",), full=("float64",))
+def matrix_products(dtype):
+    """The reflectors are those of a QR factorisation, so nothing grows."""
+    limits = {"ulps": 16, "scale": 1}
+    reflectors, taus = np.linalg.qr(uniform(dtype, -1, 1, 2, 7, 4), "raw")
+    a, c = reflectors.swapaxes(1, 2), uniform(dtype, -1, 1, 2, 7, 7, seed=1)
+    product = lax.linalg.householder_product
+    yield Case("reflectors", product, a, taus, **limits)
+    yield Case("fewer reflectors", product, a[0], taus[0, :2], **limits)
+    yield Case(
+        "no reflectors",
+        lambda a: product(a, a[0, :0]),
+        a[0],
+        reference=lambda a: np.eye(7, 4),
+    )
+    for left, transpose in ((True, True), (False, False), (False, True)):
+        reflect = functools.partial(lax.linalg.ormqr, left=left, transpose=transpose)
+        yield Case(f"ormqr {left=} {transpose=}", reflect, a, taus, c, **limits)
+    symmetric = functools.partial(lax.linalg.symmetric_product, alpha=0.5, beta=-2.0)
+    yield Case("symmetric", symmetric, a, c, **limits)

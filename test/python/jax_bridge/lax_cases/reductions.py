@@ -2,6 +2,7 @@
 
 import functools
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
@@ -101,3 +102,15 @@ def reducing_in_general():
     yield Case(
         "infinite logs", lambda x: lax.cumlogsumexp(x[::-1], reverse=True), x, ulps=2
     )
+
+
+@group(("float32",), full=("int8", "uint32"))
+def collectives(dtype):
+    def over(axes, collective):
+        inner = jax.vmap(lambda x: collective(x, axes), 1, axis_name="j")
+        return jax.vmap(inner, axis_name="i")
+
+    x = small(dtype, 3, 5, 4)
+    for collective in (lax.psum, lax.pmax, lax.pmin):
+        for axes in ("i", "j", ("j", "i")):
+            yield Case(f"{collective.__name__} {axes}", over(axes, collective), x)
