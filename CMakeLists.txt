@@ -12,7 +12,11 @@ option(KERNELC_BUILD_PYTHON "Build the Python package" ON)
 option(KERNELC_BUILD_TESTS "Build the tests" ON)
 option(KERNELC_BUILD_BENCHMARKS "Build the benchmarks" ON)
 
-find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+find_package(MLIR CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+if(NOT MLIR_FOUND)
+  message(FATAL_ERROR "Building kernelc needs MLIR 22. scripts/setup installs or "
+                      "names all that is missing; or set MLIR_DIR.")
+endif()
 if(NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR "kernelc needs MLIR 22; found ${LLVM_PACKAGE_VERSION}")
 endif()

@@ -3,6 +3,7 @@
 #include "Workload.h"
 
 #include "Blocks.h"
+#include "Compiler/Variants.h"
 #include "Runtime/File.h"
 #include "Runtime/Npy.h"
 #include "Tuning/Compare.h"
@@ -160,8 +161,9 @@ Contender Workload::compile(bool quartered) const {
       auto source = KernelSource::parse(quartered ? quarteredIr : ir, name);
       if (!isa || !source)
         return isa ? source.error() : isa.error();
-      return source->compileVariant(
-          "", {.isa = *isa, .predicates = {LaunchPredicate::UnitStride}});
+      return compileVariant(
+          *source, "",
+          {.isa = *isa, .predicates = {LaunchPredicate::UnitStride}});
     });
   };
 }

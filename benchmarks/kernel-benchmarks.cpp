@@ -1,5 +1,6 @@
 //===- kernel-benchmarks.cpp - The examples against their targets ---------===//
 
+#include "Compiler/Tools.h"
 #include "Workload.h"
 
 #include <benchmark/benchmark.h>

@@ -56,7 +56,7 @@ def check_and_count_conflicts(source: Path, target: str, folder: Path) -> int:
     inputs = [folder / f"{number}.npy" for number in range(len(shapes))]
     for path, shape in zip(inputs, shapes, strict=True):
         np.save(path, generator.standard_normal(shape).astype(np.float16))
-    options = f"--device=sim:{target}", "--check", "--stats", "--input"
+    options = f"--device=sim:{target}", "--check", "--sim-stats", "--input"
     counters = run("kernel-run", source, *options, *inputs)
     return int(re.findall(r"bank conflicts: (\d+)", counters)[0])
 

@@ -10,7 +10,19 @@ add_library(KernelcMLIR INTERFACE)
 target_include_directories(KernelcMLIR SYSTEM INTERFACE
   ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/include)
 target_include_directories(KernelcMLIR INTERFACE ${PROJECT_SOURCE_DIR}/cmake)
-target_link_libraries(KernelcMLIR INTERFACE KernelcHeaders MLIR LLVM)
+target_link_libraries(KernelcMLIR INTERFACE KernelcHeaders)
+if(SKBUILD)
+  # A wheel carries what it needs of LLVM. The targets of the static libraries
+  # would bring the shared ones too, hence the files.
+  file(GLOB archives ${LLVM_LIBRARY_DIR}/libLLVM*.a ${LLVM_LIBRARY_DIR}/libMLIR*.a)
+  find_library(KERNELC_ZSTD NAMES zstd libzstd.so.1 REQUIRED)
+  target_link_libraries(KernelcMLIR INTERFACE
+                        "$<LINK_GROUP:RESCAN,${archives}>" z ${KERNELC_ZSTD})
+  # Loading the system's libstdc++ would break a later import that needs a newer.
+  add_link_options(-static-libstdc++ LINKER:--gc-sections LINKER:--as-needed)
+else()
+  target_link_libraries(KernelcMLIR INTERFACE MLIR LLVM)
+endif()
 
 add_custom_target(KernelcGenerated)
 
@@ -72,7 +84,14 @@ endfunction()
 # kernelc_add_mlir_tool(<name> <source>... [LINK <library>...])
 function(kernelc_add_mlir_tool name)
   cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
-  add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  if(SKBUILD)
+    # In a wheel the tools share one copy of the compiler. See python/Wheel.cmake.
+    add_library(${name} OBJECT ${ARG_UNPARSED_ARGUMENTS})
+    string(MAKE_C_IDENTIFIER ${name} function)
+    target_compile_definitions(${name} PRIVATE main=${function}_main)
+  else()
+    add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  endif()
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
   kernelc_use_mlir(${name})
 endfunction()

@@ -20,6 +20,7 @@ set(public_headers
   Kernels/Norms.h
   Kernels/Softmax.h
   Runtime/GpuDevice.h
+  Runtime/Module.h
   Runtime/ThreadPool.h
 )
 add_custom_command(

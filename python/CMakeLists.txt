@@ -55,8 +55,7 @@ function(kernelc_add_to_package target symbols)
   target_link_options(${target} PRIVATE LINKER:--version-script=${script})
   set_target_properties(${target} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${package}
-    INSTALL_RPATH $ORIGIN
-    INSTALL_RPATH_USE_LINK_PATH ON)
+    INSTALL_RPATH $ORIGIN)
   install(TARGETS ${target} LIBRARY DESTINATION kernelc COMPONENT python EXCLUDE_FROM_ALL)
 endfunction()
 
@@ -67,7 +66,8 @@ target_link_libraries(KernelSharedRuntime
   PUBLIC KernelcHeaders
   PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,KernelRuntime>)
 set_target_properties(KernelSharedRuntime PROPERTIES OUTPUT_NAME kernelc_runtime)
-kernelc_add_to_package(KernelSharedRuntime "_ZN7kernelc*; _ZNK7kernelc*")
+set(kernelc_symbols "_ZN7kernelc*; _ZNK7kernelc*")
+kernelc_add_to_package(KernelSharedRuntime "${kernelc_symbols}")
 
 # kernelc_add_extension(<name> <source>...)
 function(kernelc_add_extension name)
@@ -98,7 +98,12 @@ kernelc_add_extension(_compiler
   src/MaskBindings.cpp
   src/TuningBindings.cpp
 )
-target_link_libraries(_compiler PRIVATE KernelBuilder KernelCompiler KernelLibrary)
-kernelc_use_mlir(_compiler)
 
 add_custom_target(KernelPython DEPENDS _compiler _runtime)
+if(SKBUILD)
+  include(Wheel.cmake)
+  target_link_libraries(_compiler PRIVATE KernelSharedCompiler)
+else()
+  target_link_libraries(_compiler PRIVATE KernelBuilder KernelCompiler KernelLibrary)
+endif()
+kernelc_use_mlir(_compiler)

@@ -11,6 +11,11 @@ MARGIN, WIDTH, ROW = 70, 720, 30
 FILLS = "#4477aa", "#88bbdd"
 
 
+def to_xml(text: str) -> str:
+    """XML has no way to write most control characters."""
+    return escape("".join(c if c.isprintable() else "\ufffd" for c in text))
+
+
 def draw(spans: list[dict[str, Any]]) -> str:
     tracks = sorted({(span["pid"], span["tid"]) for span in spans})
     start = min(span["ts"] for span in spans)
@@ -33,7 +38,7 @@ def draw(spans: list[dict[str, Any]]) -> str:
             parts.append(
                 f'<rect x="{MARGIN + (span["ts"] - start) * scale:.1f}" y="{top}" '
                 f'width="{span["dur"] * scale:.1f}" height="{ROW - 6}" '
-                f'fill="{FILLS[number % 2]}"><title>{escape(span["name"])}: '
+                f'fill="{FILLS[number % 2]}"><title>{to_xml(span["name"])}: '
                 f"program {span['args']['program']}</title></rect>"
             )
     return "\n".join([*parts, "</svg>\n"])

@@ -73,7 +73,7 @@ as `<-` and `+=`.
 A primitive that compiles is still refused for an [element type](primitives.md) that kernels lack.
 One without effects needs no rule if its results are unused, and JAX replaces some before kernelc
 sees them, such as `stage`, `eval_jaxpr` and `call_hi_primitive`. `pallas_call`, `core_map` and
-`mpmd_map` launch kernels, and lack a rule only within another kernel. `pltpu.emit_pipeline` works:
+`mpmd_map` launch kernels, and fail only within another kernel. `pltpu.emit_pipeline` works:
 it binds `emit_pipeline` only under the flag `jax_use_emit_pipeline_primitive`.
 """
 

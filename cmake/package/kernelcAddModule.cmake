@@ -22,6 +22,11 @@ function(kernelc_add_module target source)
     message(FATAL_ERROR "kernelc_add_module: there is no target ${target}")
   endif()
 
+  if(source MATCHES "\\$<")
+    message(FATAL_ERROR "kernelc_add_module: the file's name may hold no generator "
+                        "expression, but is ${source}")
+  endif()
+
   cmake_path(ABSOLUTE_PATH source NORMALIZE)
   if(NOT DEFINED ARG_NAME)
     cmake_path(GET source STEM LAST_ONLY ARG_NAME)
@@ -41,9 +46,6 @@ function(kernelc_add_module target source)
     string(REGEX REPLACE "^(AMD64|amd64)$" x86_64 architecture "${CMAKE_SYSTEM_PROCESSOR}")
     string(REGEX REPLACE "^(ARM64|arm64)$" aarch64 architecture "${architecture}")
     list(APPEND flags --cpu-arch=${architecture})
-    if(NOT DEFINED ARG_CPU_ISAS AND architecture STREQUAL "x86_64")
-      set(ARG_CPU_ISAS generic avx2 avx512 avx512bf16)
-    endif()
   endif()
   if(DEFINED ARG_CPU_ISAS)
     list(JOIN ARG_CPU_ISAS , levels)
@@ -56,7 +58,14 @@ function(kernelc_add_module target source)
   set(translate kernelc::kernel-translate)
   if(KERNELC_TRANSLATE)
     set(translate "${KERNELC_TRANSLATE}")
+    if(NOT TARGET "${translate}" AND NOT IS_ABSOLUTE "${translate}")
+      find_program(KERNELC_TRANSLATE_PATH "${translate}" NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+      set(translate "${KERNELC_TRANSLATE_PATH}")
+    endif()
   endif()
+  # Two static libraries of one program may have modules of one name.
+  string(SHA1 owner ${target})
+  string(SUBSTRING ${owner} 0 12 owner)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.kernelc")
   set(module "${folder}/${name}.kmod")
   set(embedded "${module}.cpp")
@@ -70,6 +79,9 @@ function(kernelc_add_module target source)
 #pragma once
 
 #include <stddef.h>
+
+#define @name@_kmod @name@_kmod_@owner@
+#define @name@_kmod_size @name@_kmod_size_@owner@
 
 #ifdef __cplusplus
 extern "C" {

@@ -9,8 +9,8 @@ int main(void) {
   float x[] = {1, 2, 3}, y[] = {10, 20, 30};
   int64_t shape[] = {3};
   KernelcArray arrays[] = {
-      {.data = x, .dtype = KernelcF32, .rank = 1, .shape = shape},
-      {.data = y, .dtype = KernelcF32, .rank = 1, .shape = shape}};
+      {.data = x, .dtype = KernelcDTypeF32, .rank = 1, .shape = shape},
+      {.data = y, .dtype = KernelcDTypeF32, .rank = 1, .shape = shape}};
 
   // Null asks for the default options, and for errors on standard error.
   KernelcModule *module = NULL;

@@ -54,8 +54,8 @@ public:
   Value constant(const Operand &number, DType dtype, const Shape &shape = {},
                  Location at = {});
   /// `data` is row-major, and a bool takes one byte.
-  Value dense(std::span<const std::byte> data, DType dtype, const Shape &shape,
-              Location at = {});
+  Value denseConstant(std::span<const std::byte> data, DType dtype,
+                      const Shape &shape, Location at = {});
   /// The operands share a dtype.
   Value apply(Elementwise op, const Operands &operands, Location at = {});
   Value select(const Operand &condition, const Operand &ifTrue,

@@ -12,8 +12,8 @@
 
 namespace kernelc::builder {
 
-/// An argument that knows where it was passed, since an operator can have no
-/// parameter for that.
+/// Internal. An argument that knows where it was passed, since an operator can
+/// have no parameter for that.
 template <typename T>
 struct Located {
   template <std::convertible_to<T> Argument>
@@ -123,6 +123,12 @@ KERNELC_UNARY(isNan, IsNan)
 KERNELC_UNARY(isInf, IsInf)
 KERNELC_UNARY(isFinite, IsFinite)
 KERNELC_UNARY(isNormal, IsNormal)
+
+// Numbers alone have no builder, and these are the likeliest to be given them.
+void min(Number auto, Number auto) = delete;
+void max(Number auto, Number auto) = delete;
+void floorDiv(Number auto, Number auto) = delete;
+void ceilDiv(Number auto, Number auto) = delete;
 
 #undef KERNELC_OPERATOR
 #undef KERNELC_BINARY

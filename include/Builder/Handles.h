@@ -114,6 +114,7 @@ concept Number = std::is_arithmetic_v<T>;
 /// `Index` or `F32`.
 class Operand {
 public:
+  /// Internal.
   using Contents =
       std::variant<std::monostate, Value, bool, int64_t, uint64_t, double>;
 
@@ -130,6 +131,7 @@ public:
   bool isPresent() const { return contents.index() != 0; }
   /// Null unless this is a value.
   const Value *getValue() const { return std::get_if<Value>(&contents); }
+  /// Internal.
   const Contents &getContents() const { return contents; }
 
 private:

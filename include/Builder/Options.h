@@ -31,8 +31,10 @@ enum class Elementwise : uint8_t {
   // clang-format on
 };
 
+namespace detail {
 /// Finds an op by the name that errors give it, such as "add" or "mul_high".
 std::optional<Elementwise> findElementwise(std::string_view name);
+} // namespace detail
 
 /// `Min` and `Max` follow the dtype.
 enum class Atomic : uint8_t { Add, Min, Max, And, Or, Xor, Exchange };
@@ -45,6 +47,7 @@ struct ArrayExtent {
   ArrayExtent(std::string name) : contents(std::move(name)) {}
   ArrayExtent(const char *name) : contents(std::string(name)) {}
 
+  /// Internal.
   std::variant<Operand, std::string> contents;
 };
 using ArrayShape = std::vector<ArrayExtent>;
@@ -86,8 +89,8 @@ struct BlockDim {
 /// One position, which the block has no dimension for.
 inline BlockDim squeezed() { return {BlockDim::Kind::Squeezed, 1, 0, 0}; }
 /// A block whose index counts elements, in an array taken to be padded.
-inline BlockDim elements(int64_t size, int64_t lowPadding = 0,
-                         int64_t highPadding = 0) {
+inline BlockDim element(int64_t size, int64_t lowPadding = 0,
+                        int64_t highPadding = 0) {
   return {BlockDim::Kind::Element, size, lowPadding, highPadding};
 }
 

@@ -1,7 +1,7 @@
 //===- CacheNotes.h - Short texts in the compile cache ----------*- C++ -*-===//
 //
-// A note is written, trusted and evicted like compiled code, but it outlasts a
-// rebuild of the compiler unless its key does not.
+// A note is written and trusted like compiled code, but it is never evicted,
+// and every later release reads it. docs/tuning.md gives the format.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,6 +11,9 @@
 #include "Compiler/Compiler.h"
 
 namespace kernelc {
+
+/// SHA-256, in hexadecimal.
+std::string hashNote(std::string_view text);
 
 /// Nothing if the note is absent or damaged.
 std::optional<std::string> loadNote(const CacheOptions &options,

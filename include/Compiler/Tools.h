@@ -15,6 +15,10 @@ std::string getVersionLine();
 /// Makes the `--version` of `llvm::cl` print that line.
 void registerVersionPrinter();
 
+/// What a tool shows: a diagnostic as it is, so that editors find its location,
+/// and any other error after "TOOL: error: ".
+std::string formatError(std::string_view tool, const Error &error);
+
 /// Turns UTF-8 or UTF-16 with a byte order mark, as Windows saves text, into
 /// plain UTF-8. Other bytes stay as they are.
 std::string decodeText(std::string_view bytes);

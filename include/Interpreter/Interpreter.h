@@ -4,7 +4,7 @@
 #define KERNELC_INTERPRETER_INTERPRETER_H
 
 #include "Dialect/Kernel/IR/Ops.h"
-#include "Runtime/Executable.h"
+#include "Runtime/CheckedLaunch.h"
 
 namespace mlir::kernel {
 

@@ -62,17 +62,18 @@ class Mask {
 public:
   /// Every key.
   Mask();
-  /// For bindings: the parts of another mask.
-  Mask(std::vector<int64_t> code, std::vector<ArrayView> arrays)
-      : code(std::move(code)), arrays(std::move(arrays)) {}
-
-  const std::vector<int64_t> &getCode() const { return code; }
-  const std::vector<ArrayView> &getArrays() const { return arrays; }
 
   /// Classifies the blocks as attention does, with the compiler's planner. Any
   /// dense array must be on the host.
   Expected<Plan> plan(int64_t queryLength, int64_t keyLength,
                       BlockSize block = {}) const;
+
+  // The rest is internal.
+
+  Mask(std::vector<int64_t> code, std::vector<ArrayView> arrays)
+      : code(std::move(code)), arrays(std::move(arrays)) {}
+  const std::vector<int64_t> &getCode() const { return code; }
+  const std::vector<ArrayView> &getArrays() const { return arrays; }
 
 private:
   std::vector<int64_t> code;

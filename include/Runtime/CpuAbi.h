@@ -1,13 +1,15 @@
 //===- CpuAbi.h - What compiled CPU code and the runtime share --*- C++ -*-===//
 //
-// Stored modules depend on every layout here: add fields only at the end of a
-// struct, and raise the module format version for any other change.
+// Stored modules depend on every layout here. Add fields only at the end of a
+// struct, and raise the module format version, so that no older runtime loads
+// code that uses them.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef KERNELC_RUNTIME_CPUABI_H
 #define KERNELC_RUNTIME_CPUABI_H
 
+#include <atomic>
 #include <cstdint>
 
 namespace kernelc::abi {
@@ -26,6 +28,8 @@ struct Worker {
   void *arena;
   /// How many threads share the programs of a grid.
   int64_t numWorkers;
+  /// Never null. Code may return at any point once this is true.
+  const std::atomic<bool> *stop;
 };
 
 /// Runs the programs [begin, end) of a grid, numbered in row-major order.

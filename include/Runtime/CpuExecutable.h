@@ -3,8 +3,8 @@
 #ifndef KERNELC_RUNTIME_CPUEXECUTABLE_H
 #define KERNELC_RUNTIME_CPUEXECUTABLE_H
 
-#include "Runtime/Executable.h"
-#include "Runtime/Module.h"
+#include "Runtime/CheckedLaunch.h"
+#include "Runtime/ModuleContents.h"
 
 namespace kernelc {
 

@@ -3,8 +3,8 @@
 #ifndef KERNELC_RUNTIME_DEVICE_H
 #define KERNELC_RUNTIME_DEVICE_H
 
+#include "Runtime/CpuTarget.h"
 #include "Runtime/Executable.h"
-#include "Runtime/Module.h"
 
 namespace kernelc {
 
@@ -22,10 +22,14 @@ constexpr bool runsPtx(Device device) {
   return device == Device::Cuda || isSimulated(device);
 }
 
-/// An executable that has only the variants of `kernel`. Those for `interp`
-/// come from "Compiler/Compiler.h".
-Expected<std::unique_ptr<Executable>> createExecutable(CompiledKernel kernel,
-                                                       Device device);
+/// Where an executable runs.
+struct DeviceOptions {
+  Device device = Device::Cpu;
+  /// For `cpu`: behave as if the host had no level above this.
+  std::optional<CpuIsa> maxIsa;
+  /// For a simulated GPU: the order of its blocks and warps.
+  std::optional<uint64_t> simulatorSeed;
+};
 
 } // namespace kernelc
 

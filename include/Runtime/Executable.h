@@ -3,14 +3,19 @@
 #ifndef KERNELC_RUNTIME_EXECUTABLE_H
 #define KERNELC_RUNTIME_EXECUTABLE_H
 
-#include "Runtime/Report.h"
 #include "Runtime/Signature.h"
+#include "Runtime/Trace.h"
 
 #include <atomic>
+#include <functional>
 
 namespace kernelc {
 
 class ThreadPool;
+struct CheckedLaunch;
+
+/// Receives each printed line, without its newline.
+using PrintSink = std::function<void(std::string_view line)>;
 
 struct LaunchOptions {
   static constexpr int kMaxThreads = 4096;
@@ -34,21 +39,9 @@ struct LaunchOptions {
   int getNumThreads() const;
 };
 
-/// A launch that has passed every check: the arguments match the signature,
-/// each is aligned to its element, and none that is written overlaps any.
-struct CheckedLaunch {
-  std::span<const ArrayView> arguments;
-  /// The value of each named size.
-  std::span<const int64_t> sizes;
-  const LaunchOptions &options;
-  /// Flushed once more after the device returns, even if it fails.
-  ReportLog &reports;
-};
-
 /// A kernel on some device. Several threads may launch it at once.
 class Executable {
 public:
-  explicit Executable(Signature signature) : signature(std::move(signature)) {}
   virtual ~Executable() = default;
 
   const Signature &getSignature() const { return signature; }
@@ -63,6 +56,10 @@ public:
                 const LaunchOptions &options = {}) const;
 
 protected:
+  // Internal: only kernelc derives from this class.
+
+  explicit Executable(Signature signature) : signature(std::move(signature)) {}
+
   using RunFn = std::function<Status(const CheckedLaunch &)>;
 
   /// `launch`, with `runner` in place of `run`: for a device that offers more

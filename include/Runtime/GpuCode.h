@@ -3,6 +3,7 @@
 #ifndef KERNELC_RUNTIME_GPUCODE_H
 #define KERNELC_RUNTIME_GPUCODE_H
 
+#include "Runtime/GpuTarget.h"
 #include "Runtime/Report.h"
 #include "Runtime/Signature.h"
 
@@ -10,14 +11,6 @@
 #include <variant>
 
 namespace kernelc {
-
-/// Module files store these numbers.
-enum class GpuTarget : uint8_t { Sm80, Sm90a };
-
-/// As PTX names it.
-constexpr std::string_view getName(GpuTarget target) {
-  return target == GpuTarget::Sm80 ? "sm_80" : "sm_90a";
-}
 
 /// What the host does for one launch, step by step on one stream.
 ///

@@ -8,6 +8,7 @@
 #define KERNELC_RUNTIME_GPUDEVICE_H
 
 #include "Runtime/Device.h"
+#include "Runtime/GpuTarget.h"
 
 namespace kernelc {
 
@@ -23,16 +24,18 @@ struct GpuDevice {
   /// The name of the GPU that `getTarget` is for, such as "NVIDIA A100".
   Expected<std::string> getModel() const;
 
-  /// Copies from the memory of that GPU, on the default stream, and waits.
+  /// Internal. Copies from the memory of that GPU, on the default stream, and
+  /// waits.
   Status download(const void *from, std::span<std::byte> to) const;
 
   /// Waits for the work queued on `stream`.
   Status synchronize(std::optional<int> gpu = {}, void *stream = nullptr) const;
 
+  /// Internal.
   std::shared_ptr<GpuDriver> driver;
   /// The only GPU to use. Without it, each launch finds its own.
   std::optional<int> ordinal;
-  /// The simulator's order of blocks and warps, in place of `KERNELC_SIM_SEED`.
+  /// Internal. It takes the place of `KERNELC_SIM_SEED`.
   std::optional<uint64_t> seed;
 };
 
@@ -59,9 +62,6 @@ private:
   /// Frees the memory, once the GPU has finished all its work.
   std::shared_ptr<void> owner;
 };
-
-/// What the simulator has counted since the last call, as lines of text.
-std::string takeSimulatorStats();
 
 } // namespace kernelc
 

@@ -3,7 +3,9 @@
 #ifndef KERNELC_RUNTIME_GPUEXECUTABLE_H
 #define KERNELC_RUNTIME_GPUEXECUTABLE_H
 
+#include "Runtime/CheckedLaunch.h"
 #include "Runtime/GpuDevice.h"
+#include "Runtime/ModuleContents.h"
 
 namespace kernelc {
 
@@ -24,6 +26,12 @@ struct GpuOptions {
 Expected<std::unique_ptr<Executable>>
 createGpuExecutable(CompiledKernel kernel, GpuDevice device,
                     GpuOptions options = {});
+
+/// `GpuDevice::open`, with the seed of `options`.
+Expected<GpuDevice> openGpu(const DeviceOptions &options);
+
+/// What the simulator has counted since the last call, as lines of text.
+std::string takeSimulatorStats();
 
 } // namespace kernelc
 

@@ -8,10 +8,7 @@
 #ifndef KERNELC_RUNTIME_REPORT_H
 #define KERNELC_RUNTIME_REPORT_H
 
-#include "Runtime/Array.h"
-#include "Runtime/Trace.h"
-
-#include <functional>
+#include "Runtime/Executable.h"
 
 namespace kernelc {
 
@@ -32,9 +29,6 @@ struct ReportSite {
   /// Ignored for an assert.
   std::vector<Operand> operands;
 };
-
-/// Receives each printed line, without its newline.
-using PrintSink = std::function<void(std::string_view line)>;
 
 /// "(1, 2)".
 std::string formatGridPoint(std::span<const int64_t> point);
@@ -57,6 +51,9 @@ public:
   /// Delivers what was recorded, stably sorted by grid point, as far as the
   /// first failed assert; that is the error. Call it as a grid starts and ends.
   Status flush();
+
+  /// Delivers only the prints and trace values, for a launch that was stopped.
+  void salvage();
 
 private:
   struct Event {

@@ -9,9 +9,16 @@
 
 namespace kernelc {
 
-/// An extent as a function of the named sizes, in postfix form:
-/// `N ceildiv 4` is `{{Size, 0}, {Constant, 4}, {CeilDiv}}`.
+/// An extent, as a function of the named sizes.
 struct Extent {
+  /// `sizes` follows the signature's `sizeNames`. Fails if a size is missing,
+  /// on overflow and on division by zero.
+  Expected<int64_t> evaluate(std::span<const int64_t> sizes) const;
+  std::string toString(std::span<const std::string> sizeNames) const;
+
+  // The rest is internal. The steps are in postfix order: `N ceildiv 4` is
+  // `{{Size, 0}, {Constant, 4}, {CeilDiv}}`.
+
   /// Module files store these numbers. `Mod` takes the sign of the divisor.
   enum class Op : uint8_t {
     Constant,
@@ -34,10 +41,6 @@ struct Extent {
   static Extent constant(int64_t value) { return {{{Op::Constant, value}}}; }
   static Extent size(int64_t position) { return {{{Op::Size, position}}}; }
   static Extent binary(Op op, Extent lhs, const Extent &rhs);
-
-  /// Fails on overflow, division by zero or malformed steps.
-  Expected<int64_t> evaluate(std::span<const int64_t> sizes) const;
-  std::string toString(std::span<const std::string> sizeNames) const;
 };
 
 enum class Access : uint8_t { In, Out, InOut };
@@ -65,8 +68,8 @@ struct Signature {
   std::vector<std::string> sizeNames;
   std::vector<Parameter> parameters;
 
-  /// Checks the number, types and shapes of all the arguments of a launch, and
-  /// returns the value of each named size.
+  /// Internal. Checks the number, types and shapes of all the arguments of a
+  /// launch, and returns the value of each named size.
   Expected<std::vector<int64_t>>
   bindSizes(std::span<const ArrayView> arguments) const;
 

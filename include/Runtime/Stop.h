@@ -3,7 +3,6 @@
 #ifndef KERNELC_RUNTIME_STOP_H
 #define KERNELC_RUNTIME_STOP_H
 
-#include "Runtime/CpuAbi.h"
 #include "Runtime/Error.h"
 
 #include <atomic>
@@ -19,6 +18,10 @@ public:
   StopScope &operator=(const StopScope &) = delete;
   ~StopScope();
 
+  /// A scope in which nothing stops. Host code that may run other work on this
+  /// thread, as a pool that steals tasks does, belongs in one.
+  static StopScope suspend();
+
   /// The flag of this thread's innermost scope, or one that stays false.
   static const std::atomic<bool> &getFlag();
   /// The error "stopped on request" if that flag is set.
@@ -28,16 +31,6 @@ private:
   const std::atomic<bool> *outer;
 };
 
-namespace abi {
-
-/// What every `Worker` is the start of. Stored modules depend on its layout.
-struct StoppableWorker {
-  Worker worker;
-  /// Never null. Code may return at any point once this is true.
-  const std::atomic<bool> *stop;
-};
-
-} // namespace abi
 } // namespace kernelc
 
 #endif // KERNELC_RUNTIME_STOP_H

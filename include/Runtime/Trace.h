@@ -9,7 +9,7 @@
 
 namespace kernelc {
 
-/// The clock of every trace: steady, in nanoseconds.
+/// The clock of every trace: `CLOCK_MONOTONIC`, in nanoseconds.
 int64_t readTraceClock();
 
 /// One execution of a `kernel.trace_value`.

@@ -61,7 +61,8 @@ struct Problem {
 
   /// For the progress lines.
   std::string title;
-  /// Problems share a winner if this, their knobs and their hardware are equal.
+  /// Problems share their winners if this and their hardware are equal. It must
+  /// be the same in every release.
   std::string identity;
   /// Must be able to be timed.
   Device device = Device::Cpu;

@@ -31,7 +31,7 @@ typedef struct KernelcCompileOptions {
   /// "x86_64" or "aarch64". The default is the host's.
   const char *cpuArch;
   /// Any of "generic", "avx2", "avx512" and "avx512bf16", with commas between.
-  /// The default is the host's best, which other machines may lack.
+  /// The default is all that the architecture has, so that any host runs it.
   const char *cpuIsas;
   /// `KernelcCompileTrace` or 0.
   uint64_t flags;
@@ -41,7 +41,7 @@ typedef struct KernelcCompileOptions {
 KernelcStatus kernelcCompile(const char *ir, size_t size,
                              const KernelcCompileOptions *options,
                              KernelcModule **module,
-                             const KernelcDiagnostics *diagnostics);
+                             const KernelcDiagnosticHandler *diagnostics);
 
 typedef struct KernelcJitOptions {
   size_t structSize;
@@ -59,7 +59,7 @@ typedef struct KernelcJitOptions {
 KernelcStatus kernelcJit(const char *ir, size_t size,
                          const KernelcJitOptions *options,
                          KernelcExecutable **executable,
-                         const KernelcDiagnostics *diagnostics);
+                         const KernelcDiagnosticHandler *diagnostics);
 
 #ifdef __cplusplus
 }

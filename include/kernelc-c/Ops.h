@@ -1,7 +1,8 @@
 //===- Ops.h - The C API: the kernel library ----------------------*- C -*-===//
 //
-// An op takes its inputs and then its outputs, with any strides. Its first call
-// for a dtype and a range of sizes compiles a kernel, which the process keeps.
+// An op takes its inputs and then its outputs, with any strides. An output may
+// overlap no other array. Its first call for a dtype and a range of sizes
+// compiles a kernel, which the process keeps.
 // docs/library.md and docs/attention.md give the exact meanings, and the rules
 // at the top of Runtime.h hold here too.
 //
@@ -29,39 +30,44 @@ typedef struct KernelcOpOptions {
 KernelcStatus kernelcMatmul(const KernelcArray *a, const KernelcArray *b,
                             const KernelcArray *c,
                             const KernelcOpOptions *options,
-                            const KernelcDiagnostics *diagnostics);
+                            const KernelcDiagnosticHandler *diagnostics);
 
 // These three work along the last axis. `bias` may be null.
 
 KernelcStatus kernelcSoftmax(const KernelcArray *x, const KernelcArray *y,
                              const KernelcOpOptions *options,
-                             const KernelcDiagnostics *diagnostics);
+                             const KernelcDiagnosticHandler *diagnostics);
 
 /// y = (x - mean) / sqrt(variance + eps) * weight + bias.
 KernelcStatus kernelcLayerNorm(const KernelcArray *x,
                                const KernelcArray *weight,
                                const KernelcArray *bias, const KernelcArray *y,
                                double eps, const KernelcOpOptions *options,
-                               const KernelcDiagnostics *diagnostics);
+                               const KernelcDiagnosticHandler *diagnostics);
 
 /// y = x / sqrt(mean(x * x) + eps) * weight + bias.
 KernelcStatus kernelcRmsNorm(const KernelcArray *x, const KernelcArray *weight,
                              const KernelcArray *bias, const KernelcArray *y,
                              double eps, const KernelcOpOptions *options,
-                             const KernelcDiagnostics *diagnostics);
+                             const KernelcDiagnosticHandler *diagnostics);
 
 enum {
   /// A query sees only keys with `k <= q + offset`.
-  KernelcAttentionCausal = 1
+  KernelcAttentionCausal = 1,
+  /// Only those with `k >= q + offset - left`.
+  KernelcAttentionLeft = 2,
+  /// Only those with `k <= q + offset + right`.
+  KernelcAttentionRight = 4
 };
 
 /// A query at position `q` sees the key at `k` if every mask here allows it.
 typedef struct KernelcAttentionOptions {
   size_t structSize;
-  /// `KernelcAttentionCausal` or 0.
+  /// Any of the constants above, joined with `|`.
   uint64_t flags;
-  /// Allows `|q + offset - k| < window`. The default is no window.
-  int64_t window;
+  /// Each counts only with its flag.
+  int64_t left;
+  int64_t right;
   /// For the last queries of a cache it is `kv_len - q_len`.
   int64_t offset;
   /// Allows where `mask[q, k]` or `mask[head, q, k]` is true.
@@ -86,7 +92,7 @@ KernelcStatus kernelcAttention(const KernelcArray *q, const KernelcArray *k,
                                const KernelcArray *lse,
                                const KernelcAttentionOptions *attention,
                                const KernelcOpOptions *options,
-                               const KernelcDiagnostics *diagnostics);
+                               const KernelcDiagnosticHandler *diagnostics);
 
 #ifdef __cplusplus
 }

@@ -43,12 +43,13 @@ const char *kernelcGetVersion(void);
 typedef int32_t KernelcStatus;
 enum {
   KernelcOk = 0,
-  /// Bad IR, a damaged module, arrays that do not suit the kernel, a failed
-  /// assert, a missing GPU, exhausted memory and the like.
+  /// Any failure that has no status of its own, though a later version may give
+  /// it one: bad IR, a damaged module, arrays that do not suit the kernel, a
+  /// failed assert, a missing GPU, no memory for a launch.
   KernelcFailed = 1,
   /// A null pointer, an unknown constant or a wrong `structSize`.
   KernelcInvalidCall = 2,
-  /// A `KernelcStopFlag` ended the launch.
+  /// The launch failed, and its `KernelcStopFlag` is set.
   KernelcStopped = 3
 };
 
@@ -68,32 +69,32 @@ typedef struct KernelcDiagnostic {
 
 /// Receives the diagnostics of one call, on the calling thread. Without one,
 /// errors go to standard error and remarks are dropped.
-typedef struct KernelcDiagnostics {
+typedef struct KernelcDiagnosticHandler {
   void (*receive)(void *data, const KernelcDiagnostic *diagnostic);
   void *data;
-} KernelcDiagnostics;
+} KernelcDiagnosticHandler;
 
-/// Receives the next part of some output.
-typedef void (*KernelcWriteFn)(void *data, const void *bytes, size_t size);
+/// Receives the next part of some output. Any result but 0 fails the call.
+typedef int32_t (*KernelcWriteFn)(void *data, const void *bytes, size_t size);
 
 //===--- Arrays -----------------------------------------------------------===//
 
 typedef int32_t KernelcDType;
 enum {
   /// One byte, 0 or 1.
-  KernelcBool = 1,
-  KernelcI8 = 2,
-  KernelcI16 = 3,
-  KernelcI32 = 4,
-  KernelcI64 = 5,
-  KernelcU8 = 6,
-  KernelcU16 = 7,
-  KernelcU32 = 8,
-  KernelcU64 = 9,
-  KernelcF16 = 10,
-  KernelcBF16 = 11,
-  KernelcF32 = 12,
-  KernelcF64 = 13
+  KernelcDTypeBool = 1,
+  KernelcDTypeI8 = 2,
+  KernelcDTypeI16 = 3,
+  KernelcDTypeI32 = 4,
+  KernelcDTypeI64 = 5,
+  KernelcDTypeU8 = 6,
+  KernelcDTypeU16 = 7,
+  KernelcDTypeU32 = 8,
+  KernelcDTypeU64 = 9,
+  KernelcDTypeF16 = 10,
+  KernelcDTypeBF16 = 11,
+  KernelcDTypeF32 = 12,
+  KernelcDTypeF64 = 13
 };
 
 /// "bool", "i32", "bf16" and so on.
@@ -117,6 +118,8 @@ typedef struct KernelcArray {
   KernelcMemory memory;
   /// Which GPU holds it, for `KernelcMemoryCuda`.
   int32_t ordinal;
+  /// Must be 0. This struct is passed in arrays, so it cannot gain fields.
+  uint64_t flags;
 } KernelcArray;
 
 //===--- Signatures -------------------------------------------------------===//
@@ -125,8 +128,8 @@ typedef struct KernelcArray {
 typedef struct KernelcSignature KernelcSignature;
 
 typedef int32_t KernelcAccess;
-/// `KernelcInOut` has the bits of both others.
-enum { KernelcIn = 1, KernelcOut = 2, KernelcInOut = 3 };
+/// `KernelcAccessInOut` has the bits of both others.
+enum { KernelcAccessIn = 1, KernelcAccessOut = 2, KernelcAccessInOut = 3 };
 
 typedef struct KernelcParameter {
   const char *name;
@@ -159,7 +162,7 @@ typedef struct KernelcSize {
 KernelcStatus kernelcSignatureInferShape(
     const KernelcSignature *signature, size_t index, const KernelcArray *inputs,
     size_t numInputs, const KernelcSize *sizes, size_t numSizes, int64_t *shape,
-    const KernelcDiagnostics *diagnostics);
+    const KernelcDiagnosticHandler *diagnostics);
 
 //===--- Modules ----------------------------------------------------------===//
 
@@ -167,19 +170,19 @@ KernelcStatus kernelcSignatureInferShape(
 typedef struct KernelcModule KernelcModule;
 
 KernelcStatus kernelcModuleLoad(const char *path, KernelcModule **module,
-                                const KernelcDiagnostics *diagnostics);
+                                const KernelcDiagnosticHandler *diagnostics);
 /// From the bytes of a module file, which need no alignment.
-KernelcStatus kernelcModuleDeserialize(const void *bytes, size_t size,
-                                       KernelcModule **module,
-                                       const KernelcDiagnostics *diagnostics);
+KernelcStatus
+kernelcModuleDeserialize(const void *bytes, size_t size, KernelcModule **module,
+                         const KernelcDiagnosticHandler *diagnostics);
 void kernelcModuleDestroy(KernelcModule *module);
 
 /// Replaces the file whole, or leaves it as it was.
 KernelcStatus kernelcModuleSave(const KernelcModule *module, const char *path,
-                                const KernelcDiagnostics *diagnostics);
-KernelcStatus kernelcModuleSerialize(const KernelcModule *module,
-                                     KernelcWriteFn write, void *data,
-                                     const KernelcDiagnostics *diagnostics);
+                                const KernelcDiagnosticHandler *diagnostics);
+KernelcStatus
+kernelcModuleSerialize(const KernelcModule *module, KernelcWriteFn write,
+                       void *data, const KernelcDiagnosticHandler *diagnostics);
 
 size_t kernelcModuleGetNumKernels(const KernelcModule *module);
 const KernelcSignature *kernelcModuleGetSignature(const KernelcModule *module,
@@ -195,11 +198,11 @@ typedef struct KernelcTrace KernelcTrace;
 /// One execution of a `kernel.trace_value`.
 typedef struct KernelcTraceValue {
   const char *label;
-  /// An `index` is a `KernelcI64`.
+  /// An `index` is a `KernelcDTypeI64`.
   KernelcDType dtype;
   /// The value, which is exact for floats and for integers up to 2^53.
   double real;
-  /// The value of an integer or a bool; for `KernelcU64`, its bits.
+  /// The value of an integer or a bool; for `KernelcDTypeU64`, its bits.
   int64_t integer;
   /// The coordinates of the program.
   const int64_t *point;
@@ -228,9 +231,9 @@ size_t kernelcTraceGetNumSpans(const KernelcTrace *trace);
 const KernelcTraceSpan *kernelcTraceGetSpan(const KernelcTrace *trace,
                                             size_t index);
 /// The Chrome trace-event JSON that Perfetto opens.
-KernelcStatus kernelcTraceWriteJson(const KernelcTrace *trace,
-                                    KernelcWriteFn write, void *data,
-                                    const KernelcDiagnostics *diagnostics);
+KernelcStatus
+kernelcTraceWriteJson(const KernelcTrace *trace, KernelcWriteFn write,
+                      void *data, const KernelcDiagnosticHandler *diagnostics);
 
 //===--- Launches ---------------------------------------------------------===//
 
@@ -245,10 +248,11 @@ typedef struct KernelcExecutableOptions {
   const char *device;
 } KernelcExecutableOptions;
 
-KernelcStatus kernelcExecutableCreate(const KernelcModule *module,
-                                      const KernelcExecutableOptions *options,
-                                      KernelcExecutable **executable,
-                                      const KernelcDiagnostics *diagnostics);
+KernelcStatus
+kernelcExecutableCreate(const KernelcModule *module,
+                        const KernelcExecutableOptions *options,
+                        KernelcExecutable **executable,
+                        const KernelcDiagnosticHandler *diagnostics);
 void kernelcExecutableDestroy(KernelcExecutable *executable);
 
 const KernelcSignature *
@@ -257,8 +261,9 @@ kernelcExecutableGetSignature(const KernelcExecutable *executable);
 /// Ends the launches that it was given to. It stays set.
 typedef struct KernelcStopFlag KernelcStopFlag;
 
-KernelcStatus kernelcStopFlagCreate(KernelcStopFlag **flag,
-                                    const KernelcDiagnostics *diagnostics);
+KernelcStatus
+kernelcStopFlagCreate(KernelcStopFlag **flag,
+                      const KernelcDiagnosticHandler *diagnostics);
 /// Any thread or signal handler may call it.
 void kernelcStopFlagSet(KernelcStopFlag *flag);
 void kernelcStopFlagDestroy(KernelcStopFlag *flag);
@@ -300,7 +305,7 @@ typedef struct KernelcLaunchOptions {
 KernelcStatus kernelcLaunch(const KernelcExecutable *executable,
                             const KernelcArray *arrays, size_t numArrays,
                             const KernelcLaunchOptions *options,
-                            const KernelcDiagnostics *diagnostics);
+                            const KernelcDiagnosticHandler *diagnostics);
 
 #ifdef __cplusplus
 }

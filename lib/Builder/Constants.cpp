@@ -128,8 +128,8 @@ static Typed makeDense(State &state, std::span<const std::byte> data,
           tile, {reinterpret_cast<const char *>(data.data()), data.size()}));
 }
 
-Value Builder::dense(std::span<const std::byte> data, DType dtype,
-                     const Shape &shape, Location at) {
+Value Builder::denseConstant(std::span<const std::byte> data, DType dtype,
+                             const Shape &shape, Location at) {
   return state->wrap(makeDense(state->enter(at), data, dtype, shape));
 }
 

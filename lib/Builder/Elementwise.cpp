@@ -100,7 +100,7 @@ static_assert(std::end(kSpellings)[-1].op == IsNormal &&
                                       }),
               "the table follows the enum");
 
-std::optional<Elementwise> findElementwise(std::string_view name) {
+std::optional<Elementwise> detail::findElementwise(std::string_view name) {
   for (const Spelling &entry : kSpellings)
     if (name == entry.name)
       return entry.op;

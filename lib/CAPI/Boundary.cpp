@@ -18,7 +18,7 @@ const char *kernelcGetVersion() { return KERNELC_VERSION; }
 // Failures
 //===----------------------------------------------------------------------===//
 
-void capi::deliver(const KernelcDiagnostics *diagnostics,
+void capi::deliver(const KernelcDiagnosticHandler *diagnostics,
                    KernelcSeverity severity, const char *message) {
   KernelcDiagnostic diagnostic{severity, message};
   if (diagnostics && diagnostics->receive)
@@ -29,7 +29,7 @@ void capi::deliver(const KernelcDiagnostics *diagnostics,
 
 KernelcStatus
 capi::deliverException(const char *function,
-                       const KernelcDiagnostics *diagnostics) noexcept {
+                       const KernelcDiagnosticHandler *diagnostics) noexcept {
   // Memory may be exhausted, so nothing here allocates.
   auto fail = [&](KernelcStatus status, const char *cause) {
     std::array<char, 512> message;
@@ -57,13 +57,10 @@ capi::deliverException(const char *function,
 // Options
 //===----------------------------------------------------------------------===//
 
-/// More than this is no size, but a field that was never set.
-static constexpr size_t kMaxStructSize = 4096;
-
 void capi::copySized(const void *from, std::span<std::byte> to,
                      std::string_view name) {
   size_t size = *static_cast<const size_t *>(from);
-  if (size == 0 || size % sizeof(size_t) != 0 || size > kMaxStructSize)
+  if (!isStructSize(size))
     refuseCall("the structSize of '", name, "' is ", size,
                "; set it to the sizeof of the struct");
   std::span bytes(static_cast<const std::byte *>(from), size);
@@ -73,6 +70,12 @@ void capi::copySized(const void *from, std::span<std::byte> to,
     refuseCall("'", name, "' sets a field that kernelc " KERNELC_VERSION,
                " does not have; leave it zero, or use a later library");
   std::memcpy(to.data(), from, known);
+}
+
+void capi::writeAll(KernelcWriteFn write, void *data, std::string_view bytes) {
+  if (int32_t result =
+          require(write, "write")(data, bytes.data(), bytes.size()))
+    check(makeError("the function 'write' failed with ", result));
 }
 
 void capi::checkFlags(uint64_t flags, uint64_t known) {
@@ -98,7 +101,7 @@ static std::optional<DType> unwrap(KernelcDType dtype) {
 
 KernelcDType capi::wrap(DType type) {
   if (type == DType::Index)
-    return KernelcI64;
+    return KernelcDTypeI64;
   return std::ranges::find(kDTypes, type) - kDTypes.begin() + 1;
 }
 
@@ -125,6 +128,8 @@ static ArrayView toView(const KernelcArray &array, const Name &...name) {
     refuseCall("'", name..., "' has rank ", array.rank, ", but no shape");
   if (array.memory != KernelcMemoryHost && array.memory != KernelcMemoryCuda)
     refuseCall("'", name..., "' is in the unknown memory ", array.memory);
+  if (array.flags != 0)
+    refuseCall("'", name..., "' has the unknown flags ", array.flags);
 
   Shape shape(array.shape, array.shape + array.rank);
   ArrayView view =

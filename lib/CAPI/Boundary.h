@@ -19,15 +19,17 @@ struct Failure {
   std::string message;
 };
 
-void deliver(const KernelcDiagnostics *diagnostics, KernelcSeverity severity,
-             const char *message);
+void deliver(const KernelcDiagnosticHandler *diagnostics,
+             KernelcSeverity severity, const char *message);
 
 /// Delivers the exception that is being handled, and returns its status.
-KernelcStatus deliverException(const char *function,
-                               const KernelcDiagnostics *diagnostics) noexcept;
+KernelcStatus
+deliverException(const char *function,
+                 const KernelcDiagnosticHandler *diagnostics) noexcept;
 
 template <typename Body>
-KernelcStatus serve(const char *function, const KernelcDiagnostics *diagnostics,
+KernelcStatus serve(const char *function,
+                    const KernelcDiagnosticHandler *diagnostics,
                     const Body &body) noexcept {
   try {
     body();
@@ -78,6 +80,11 @@ inline std::string_view readText(const char *text,
   return text && *text ? text : fallback;
 }
 
+/// Any other number is a field that was never set.
+constexpr bool isStructSize(size_t size) {
+  return size != 0 && size % sizeof(size_t) == 0 && size <= 4096;
+}
+
 void copySized(const void *from, std::span<std::byte> to,
                std::string_view name);
 
@@ -91,6 +98,8 @@ Options readOptions(const Options *given, std::string_view name = "options") {
     copySized(given, std::as_writable_bytes(std::span(&options, 1)), name);
   return options;
 }
+
+void writeAll(KernelcWriteFn write, void *data, std::string_view bytes);
 
 void checkFlags(uint64_t flags, uint64_t known);
 

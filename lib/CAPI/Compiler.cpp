@@ -30,7 +30,7 @@ static std::string makeAbsolute(std::string_view folder) {
 }
 
 static CompileOptions makeOptions(const char *cacheFolder,
-                                  const KernelcDiagnostics *diagnostics) {
+                                  const KernelcDiagnosticHandler *diagnostics) {
   CompileOptions options{.cache = {makeAbsolute(readText(cacheFolder))}};
   if (diagnostics && diagnostics->receive)
     options.onRemark = [diagnostics](std::string_view remark) {
@@ -63,7 +63,7 @@ static ModuleOptions readTargets(const KernelcCompileOptions &given) {
 KernelcStatus kernelcCompile(const char *ir, size_t size,
                              const KernelcCompileOptions *options,
                              KernelcModule **module,
-                             const KernelcDiagnostics *diagnostics) {
+                             const KernelcDiagnosticHandler *diagnostics) {
   return serve(__func__, diagnostics, [&] {
     KernelcModule *&result = clearResult(module, "module");
     KernelcCompileOptions given = readOptions(options);
@@ -77,17 +77,17 @@ KernelcStatus kernelcCompile(const char *ir, size_t size,
 KernelcStatus kernelcJit(const char *ir, size_t size,
                          const KernelcJitOptions *options,
                          KernelcExecutable **executable,
-                         const KernelcDiagnostics *diagnostics) {
+                         const KernelcDiagnosticHandler *diagnostics) {
   return serve(__func__, diagnostics, [&] {
     KernelcExecutable *&result = clearResult(executable, "executable");
     KernelcJitOptions given = readOptions(options);
+    DeviceOptions device{take(parseDevice(readText(given.device, "cpu")))};
+    KernelSource source = parse(ir, size, given.sourceName);
     // With `compileNow` no later variant makes remarks, so `diagnostics` is not
     // kept.
-    DeviceOptions device{take(parseDevice(readText(given.device, "cpu")))};
-    device.compileNow = true;
-    KernelSource source = parse(ir, size, given.sourceName);
+    CompileOptions settings = makeOptions(given.cacheFolder, diagnostics);
+    settings.compileNow = true;
     result = new KernelcExecutable(take(
-        source.createExecutable(readText(given.kernel), device,
-                                makeOptions(given.cacheFolder, diagnostics))));
+        source.createExecutable(readText(given.kernel), device, settings)));
   });
 }

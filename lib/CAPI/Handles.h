@@ -8,7 +8,7 @@
 #define KERNELC_LIB_CAPI_HANDLES_H
 
 #include "Boundary.h"
-#include "Runtime/Device.h"
+#include "Runtime/Module.h"
 
 struct KernelcSignature {
   /// `signature` must outlive it.
@@ -35,6 +35,14 @@ struct KernelcModule {
 struct KernelcExecutable {
   explicit KernelcExecutable(std::unique_ptr<kernelc::Executable> made)
       : executable(std::move(made)), signature(executable->getSignature()) {}
+  virtual ~KernelcExecutable() = default;
+
+  /// A program may link both C libraries, and each holds a runtime. Being
+  /// virtual, this runs in the one that made the handle.
+  virtual kernelc::Status launch(std::span<const kernelc::ArrayView> arguments,
+                                 const kernelc::LaunchOptions &options) const {
+    return executable->launch(arguments, options);
+  }
 
   const std::unique_ptr<kernelc::Executable> executable;
   const KernelcSignature signature;

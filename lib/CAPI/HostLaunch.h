@@ -8,9 +8,12 @@
 
 namespace kernelc::capi {
 
+/// Comes before any check, so that every failure leaves a null trace.
+const KernelcLaunchOptions *clearTrace(const KernelcLaunchOptions *options);
+
 class HostLaunch final : ThreadPool {
 public:
-  /// Make it before any other check, so that a failure leaves a null trace.
+  /// It calls `clearTrace`.
   HostLaunch(const KernelcLaunchOptions *given, std::string_view name);
   HostLaunch(const HostLaunch &) = delete;
 

@@ -5,12 +5,19 @@
 using namespace kernelc;
 using namespace kernelc::capi;
 
+const KernelcLaunchOptions *
+capi::clearTrace(const KernelcLaunchOptions *options) {
+  if (options && isStructSize(options->structSize) &&
+      options->structSize > offsetof(KernelcLaunchOptions, trace) &&
+      options->trace)
+    *options->trace = nullptr;
+  return options;
+}
+
 HostLaunch::HostLaunch(const KernelcLaunchOptions *given, std::string_view name)
-    : host(readOptions(given, name)) {
-  if (host.trace) {
-    *host.trace = nullptr;
+    : host(readOptions(clearTrace(given), name)) {
+  if (host.trace)
     options.trace = &trace;
-  }
   if (host.threads < 0 || host.threads > LaunchOptions::kMaxThreads)
     refuseCall("'threads' must be from 0 to ", LaunchOptions::kMaxThreads,
                ", but is ", host.threads);
@@ -46,20 +53,21 @@ void HostLaunch::finish(const Status &status, std::string_view kernelName) {
   check(status);
 }
 
-KernelcStatus kernelcExecutableCreate(const KernelcModule *module,
-                                      const KernelcExecutableOptions *options,
-                                      KernelcExecutable **executable,
-                                      const KernelcDiagnostics *diagnostics) {
+KernelcStatus
+kernelcExecutableCreate(const KernelcModule *module,
+                        const KernelcExecutableOptions *options,
+                        KernelcExecutable **executable,
+                        const KernelcDiagnosticHandler *diagnostics) {
   return serve(__func__, diagnostics, [&] {
     KernelcExecutable *&result = clearResult(executable, "executable");
     KernelcExecutableOptions given = readOptions(options);
-    const CompiledKernel *kernel = take(
-        require(module, "module")->module.findKernel(readText(given.kernel)));
+    require(module, "module");
     Device device = take(parseDevice(readText(given.device, "cpu")));
     if (device == Device::Interpreter)
       check(Error{"the device interp runs IR: give kernelcJit what "
                   "kernelcModuleGetIr returns"});
-    result = new KernelcExecutable(take(createExecutable(*kernel, device)));
+    result = new KernelcExecutable(take(
+        module->module.createExecutable(readText(given.kernel), {device})));
   });
 }
 
@@ -72,8 +80,9 @@ kernelcExecutableGetSignature(const KernelcExecutable *executable) {
   return executable ? &executable->signature : nullptr;
 }
 
-KernelcStatus kernelcStopFlagCreate(KernelcStopFlag **flag,
-                                    const KernelcDiagnostics *diagnostics) {
+KernelcStatus
+kernelcStopFlagCreate(KernelcStopFlag **flag,
+                      const KernelcDiagnosticHandler *diagnostics) {
   return serve(__func__, diagnostics, [&] {
     KernelcStopFlag *&result = clearResult(flag, "flag");
     result = new KernelcStopFlag;
@@ -90,12 +99,12 @@ void kernelcStopFlagDestroy(KernelcStopFlag *flag) { delete flag; }
 KernelcStatus kernelcLaunch(const KernelcExecutable *executable,
                             const KernelcArray *arrays, size_t numArrays,
                             const KernelcLaunchOptions *options,
-                            const KernelcDiagnostics *diagnostics) {
+                            const KernelcDiagnosticHandler *diagnostics) {
   return serve(__func__, diagnostics, [&] {
     HostLaunch launch(options, "options");
-    const Executable &kernel = *require(executable, "executable")->executable;
-    launch.finish(kernel.launch(readArrays(arrays, numArrays, "arrays"),
-                                launch.getOptions()),
-                  kernel.getSignature().name);
+    require(executable, "executable");
+    launch.finish(executable->launch(readArrays(arrays, numArrays, "arrays"),
+                                     launch.getOptions()),
+                  executable->executable->getSignature().name);
   });
 }

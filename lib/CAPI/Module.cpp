@@ -6,21 +6,21 @@ using namespace kernelc;
 using namespace kernelc::capi;
 
 KernelcModule::KernelcModule(Module compiled) : module(std::move(compiled)) {
-  for (const CompiledKernel &kernel : module.kernels)
-    signatures.emplace_back(kernel.signature);
+  for (const Signature &signature : module.getSignatures())
+    signatures.emplace_back(signature);
 }
 
 KernelcStatus kernelcModuleLoad(const char *path, KernelcModule **module,
-                                const KernelcDiagnostics *diagnostics) {
+                                const KernelcDiagnosticHandler *diagnostics) {
   return serve(__func__, diagnostics, [&] {
     KernelcModule *&result = clearResult(module, "module");
     result = new KernelcModule(take(Module::load(require(path, "path"))));
   });
 }
 
-KernelcStatus kernelcModuleDeserialize(const void *bytes, size_t size,
-                                       KernelcModule **module,
-                                       const KernelcDiagnostics *diagnostics) {
+KernelcStatus
+kernelcModuleDeserialize(const void *bytes, size_t size, KernelcModule **module,
+                         const KernelcDiagnosticHandler *diagnostics) {
   return serve(__func__, diagnostics, [&] {
     KernelcModule *&result = clearResult(module, "module");
     std::span file = readList(static_cast<const char *>(bytes), size, "bytes");
@@ -32,18 +32,18 @@ KernelcStatus kernelcModuleDeserialize(const void *bytes, size_t size,
 void kernelcModuleDestroy(KernelcModule *module) { delete module; }
 
 KernelcStatus kernelcModuleSave(const KernelcModule *module, const char *path,
-                                const KernelcDiagnostics *diagnostics) {
+                                const KernelcDiagnosticHandler *diagnostics) {
   return serve(__func__, diagnostics, [&] {
     check(require(module, "module")->module.save(require(path, "path")));
   });
 }
 
-KernelcStatus kernelcModuleSerialize(const KernelcModule *module,
-                                     KernelcWriteFn write, void *data,
-                                     const KernelcDiagnostics *diagnostics) {
+KernelcStatus
+kernelcModuleSerialize(const KernelcModule *module, KernelcWriteFn write,
+                       void *data,
+                       const KernelcDiagnosticHandler *diagnostics) {
   return serve(__func__, diagnostics, [&] {
-    std::string bytes = require(module, "module")->module.serialize();
-    require(write, "write")(data, bytes.data(), bytes.size());
+    writeAll(write, data, require(module, "module")->module.serialize());
   });
 }
 
@@ -57,5 +57,5 @@ const KernelcSignature *kernelcModuleGetSignature(const KernelcModule *module,
 }
 
 const char *kernelcModuleGetIr(const KernelcModule *module) {
-  return module ? module->module.ir.c_str() : nullptr;
+  return module ? module->module.getIr().c_str() : nullptr;
 }

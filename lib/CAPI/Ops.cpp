@@ -15,8 +15,11 @@ using namespace kernelc::capi;
 template <typename Body>
 static KernelcStatus
 serveOp(const char *function, const KernelcOpOptions *options,
-        const KernelcDiagnostics *diagnostics, const Body &body) {
+        const KernelcDiagnosticHandler *diagnostics, const Body &body) {
   return serve(function, diagnostics, [&] {
+    if (options && isStructSize(options->structSize) &&
+        options->structSize > offsetof(KernelcOpOptions, launch))
+      clearTrace(options->launch);
     KernelcOpOptions given = readOptions(options);
     HostLaunch launch(given.launch, "options->launch");
     ops::Context context{.launch = launch.getOptions()};
@@ -34,7 +37,7 @@ static std::optional<ArrayView> readOptionalArray(const KernelcArray *array,
 KernelcStatus kernelcMatmul(const KernelcArray *a, const KernelcArray *b,
                             const KernelcArray *c,
                             const KernelcOpOptions *options,
-                            const KernelcDiagnostics *diagnostics) {
+                            const KernelcDiagnosticHandler *diagnostics) {
   return serveOp(__func__, options, diagnostics, [&](const auto &context) {
     return ops::matmul(readArray(a, "a"), readArray(b, "b"), readArray(c, "c"),
                        context);
@@ -43,7 +46,7 @@ KernelcStatus kernelcMatmul(const KernelcArray *a, const KernelcArray *b,
 
 KernelcStatus kernelcSoftmax(const KernelcArray *x, const KernelcArray *y,
                              const KernelcOpOptions *options,
-                             const KernelcDiagnostics *diagnostics) {
+                             const KernelcDiagnosticHandler *diagnostics) {
   return serveOp(__func__, options, diagnostics, [&](const auto &context) {
     return ops::softmax(readArray(x, "x"), readArray(y, "y"), context);
   });
@@ -53,7 +56,7 @@ KernelcStatus kernelcLayerNorm(const KernelcArray *x,
                                const KernelcArray *weight,
                                const KernelcArray *bias, const KernelcArray *y,
                                double eps, const KernelcOpOptions *options,
-                               const KernelcDiagnostics *diagnostics) {
+                               const KernelcDiagnosticHandler *diagnostics) {
   return serveOp(__func__, options, diagnostics, [&](const auto &context) {
     return ops::layerNorm(readArray(x, "x"), readArray(weight, "weight"),
                           readOptionalArray(bias, "bias"), readArray(y, "y"),
@@ -64,7 +67,7 @@ KernelcStatus kernelcLayerNorm(const KernelcArray *x,
 KernelcStatus kernelcRmsNorm(const KernelcArray *x, const KernelcArray *weight,
                              const KernelcArray *bias, const KernelcArray *y,
                              double eps, const KernelcOpOptions *options,
-                             const KernelcDiagnostics *diagnostics) {
+                             const KernelcDiagnosticHandler *diagnostics) {
   return serveOp(__func__, options, diagnostics, [&](const auto &context) {
     return ops::rmsNorm(readArray(x, "x"), readArray(weight, "weight"),
                         readOptionalArray(bias, "bias"), readArray(y, "y"), eps,
@@ -73,14 +76,19 @@ KernelcStatus kernelcRmsNorm(const KernelcArray *x, const KernelcArray *weight,
 }
 
 static masks::Mask readMask(const KernelcAttentionOptions &given) {
-  checkFlags(given.flags, KernelcAttentionCausal);
-  if (given.window < 0)
-    refuseCall("'window' must not be negative, but is ", given.window);
-  std::optional<int64_t> left, right;
-  if (given.window > 0)
-    left = right = given.window - 1;
+  checkFlags(given.flags, KernelcAttentionCausal | KernelcAttentionLeft |
+                              KernelcAttentionRight);
+  auto readBound = [&](int64_t bound, uint64_t flag, const char *name) {
+    if (bound != 0 && !(given.flags & flag))
+      refuseCall("'", name, "' is ", bound, ", but its flag is not set");
+    return given.flags & flag ? std::optional(bound) : std::nullopt;
+  };
+  std::optional<int64_t> left =
+      readBound(given.left, KernelcAttentionLeft, "left");
+  std::optional<int64_t> right =
+      readBound(given.right, KernelcAttentionRight, "right");
   if (given.flags & KernelcAttentionCausal)
-    right = 0;
+    right = std::min<int64_t>(right.value_or(0), 0);
   masks::Mask band = masks::local(left, right, given.offset);
   return given.mask ? band & masks::dense(readArray(given.mask, "mask")) : band;
 }
@@ -94,7 +102,7 @@ KernelcStatus kernelcAttention(const KernelcArray *q, const KernelcArray *k,
                                const KernelcArray *lse,
                                const KernelcAttentionOptions *attention,
                                const KernelcOpOptions *options,
-                               const KernelcDiagnostics *diagnostics) {
+                               const KernelcDiagnosticHandler *diagnostics) {
   return serveOp(__func__, options, diagnostics, [&](const auto &context) {
     KernelcAttentionOptions given = readOptions(attention, "attention");
     ops::AttentionInputs inputs{

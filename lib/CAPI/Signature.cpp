@@ -21,13 +21,14 @@ KernelcSignature::KernelcSignature(const Signature &signature)
 
   size_t first = 0;
   for (const Parameter &parameter : signature.parameters) {
-    parameters.push_back({.name = parameter.name.c_str(),
-                          .access = (parameter.isInput() ? KernelcIn : 0) |
-                                    (parameter.isOutput() ? KernelcOut : 0),
-                          .dtype = wrap(parameter.type),
-                          .rank = static_cast<int32_t>(parameter.shape.size()),
-                          .shape = extents.data() + first,
-                          .extents = textPointers.data() + first});
+    parameters.push_back(
+        {.name = parameter.name.c_str(),
+         .access = (parameter.isInput() ? KernelcAccessIn : 0) |
+                   (parameter.isOutput() ? KernelcAccessOut : 0),
+         .dtype = wrap(parameter.type),
+         .rank = static_cast<int32_t>(parameter.shape.size()),
+         .shape = extents.data() + first,
+         .extents = textPointers.data() + first});
     first += parameter.shape.size();
   }
 }
@@ -59,7 +60,7 @@ const char *kernelcSignatureGetSizeName(const KernelcSignature *signature,
 KernelcStatus kernelcSignatureInferShape(
     const KernelcSignature *signature, size_t index, const KernelcArray *inputs,
     size_t numInputs, const KernelcSize *sizes, size_t numSizes, int64_t *shape,
-    const KernelcDiagnostics *diagnostics) {
+    const KernelcDiagnosticHandler *diagnostics) {
   return serve(__func__, diagnostics, [&] {
     const Signature &kernel = require(signature, "signature")->signature;
     if (index >= kernel.parameters.size())

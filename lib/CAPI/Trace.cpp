@@ -43,12 +43,11 @@ const KernelcTraceSpan *kernelcTraceGetSpan(const KernelcTrace *trace,
   return trace ? findItem(trace->spans, index) : nullptr;
 }
 
-KernelcStatus kernelcTraceWriteJson(const KernelcTrace *trace,
-                                    KernelcWriteFn write, void *data,
-                                    const KernelcDiagnostics *diagnostics) {
+KernelcStatus
+kernelcTraceWriteJson(const KernelcTrace *trace, KernelcWriteFn write,
+                      void *data, const KernelcDiagnosticHandler *diagnostics) {
   return serve(__func__, diagnostics, [&] {
     require(trace, "trace");
-    std::string json = trace->trace.toJson(trace->kernelName);
-    require(write, "write")(data, json.data(), json.size());
+    writeAll(write, data, trace->trace.toJson(trace->kernelName));
   });
 }

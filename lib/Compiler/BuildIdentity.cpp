@@ -3,7 +3,7 @@
 #include "BuildIdentity.h"
 
 #include "Compiler/Tools.h"
-#include "Runtime/Module.h"
+#include "Runtime/ModuleContents.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/ADT/StringExtras.h"
@@ -80,7 +80,7 @@ static std::optional<std::string> computeBuildIdentity() {
   std::vector<std::string> parts = {
       getVersionLine(),
       identifyBinaryOf(computeBuildIdentity),
-      identifyBinaryOf(Module::isModuleFile),
+      identifyBinaryOf(ModuleContents::isModuleFile),
       identifyBinaryOf(mlir::isBytecode),
       identifyBinaryOf(llvm::sys::getProcessTriple),
   };

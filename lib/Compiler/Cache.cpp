@@ -10,6 +10,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/SHA256.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -40,7 +41,7 @@ static constexpr StringRef kMoreMark = "//   ";
 
 static std::string encode(StringRef key, CacheEntry entry,
                           const Signature &signature, std::string_view ir) {
-  Module module{.ir = (kKeyMark + key + "\n").str()};
+  ModuleContents module{.ir = (kKeyMark + key + "\n").str()};
   for (StringRef remark : entry.remarks) {
     StringRef mark = kRemarkMark;
     for (StringRef line : llvm::split(remark, '\n'))
@@ -53,7 +54,7 @@ static std::string encode(StringRef key, CacheEntry entry,
 }
 
 static std::optional<CacheEntry> decode(StringRef key, std::string_view bytes) {
-  Expected<Module> module = Module::deserialize(bytes);
+  Expected<ModuleContents> module = ModuleContents::deserialize(bytes);
   if (!module || module->kernels.size() != 1)
     return std::nullopt;
   CompiledKernel &kernel = module->kernels.front();
@@ -83,14 +84,17 @@ static std::optional<CacheEntry> decode(StringRef key, std::string_view bytes) {
 // The folder
 //===----------------------------------------------------------------------===//
 
-static bool isEntryName(StringRef name) {
-  return (name.consume_back(kExtension) || name.consume_back(kNoteExtension)) &&
-         name.size() == kDigestLength && llvm::all_of(name, llvm::isHexDigit);
+static bool isHashedName(StringRef name, StringRef extension) {
+  return name.consume_back(extension) && name.size() == kDigestLength &&
+         llvm::all_of(name, llvm::isHexDigit);
 }
 
 static bool isTemporaryName(StringRef name) {
-  return name.consume_back(kTemporaryExtension) &&
-         isEntryName(name.rsplit('-').first);
+  if (!name.consume_back(kTemporaryExtension))
+    return false;
+  StringRef target = name.rsplit('-').first;
+  return isHashedName(target, kExtension) ||
+         isHashedName(target, kNoteExtension);
 }
 
 /// Removes the entries that were used longest ago until the rest fit. It leaves
@@ -108,7 +112,7 @@ static void trim(const CacheOptions &options) {
                                    /*follow_symlinks=*/false);
        !error && file != fs::directory_iterator(); file.increment(error)) {
     StringRef name = llvm::sys::path::filename(file->path());
-    bool isEntry = isEntryName(name);
+    bool isEntry = isHashedName(name, kExtension);
     if (!isEntry && !isTemporaryName(name))
       continue;
     llvm::ErrorOr<fs::basic_file_status> status = file->status();
@@ -215,12 +219,17 @@ void CacheSlot::store(CacheEntry entry, const Signature &signature,
 //===----------------------------------------------------------------------===//
 // Notes
 //
-// The first line of one is a hash of its key and of the text that follows.
+// The first line of one is the hash of the text that follows.
 //===----------------------------------------------------------------------===//
+
+std::string hashNote(std::string_view text) {
+  return llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(text)),
+                     /*LowerCase=*/true);
+}
 
 static std::string getNotePath(const CacheOptions &options,
                                std::string_view key) {
-  return options.folder + "/" + computeDigest({key}) + kNoteExtension.str();
+  return options.folder + "/" + hashNote(key) + kNoteExtension.str();
 }
 
 std::optional<std::string> loadNote(const CacheOptions &options,
@@ -230,7 +239,7 @@ std::optional<std::string> loadNote(const CacheOptions &options,
   if (!bytes)
     return std::nullopt;
   auto [checksum, text] = bytes->getBuffer().split('\n');
-  if (checksum != computeDigest({key, text}))
+  if (checksum != hashNote(text))
     return std::nullopt;
   return text.str();
 }
@@ -239,7 +248,7 @@ bool storeNote(const CacheOptions &options, std::string_view key,
                std::string_view text) {
   return !options.folder.empty() &&
          addEntry(options, getNotePath(options, key),
-                  computeDigest({key, text}) + "\n" + std::string(text));
+                  hashNote(text) + "\n" + std::string(text));
 }
 
 } // namespace kernelc

@@ -9,7 +9,7 @@
 #ifndef KERNELC_LIB_COMPILER_CACHE_H
 #define KERNELC_LIB_COMPILER_CACHE_H
 
-#include "Compiler/Compiler.h"
+#include "Compiler/Variants.h"
 
 namespace kernelc {
 

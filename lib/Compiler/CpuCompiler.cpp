@@ -1,8 +1,9 @@
 //===- CpuCompiler.cpp - Compiling kernels for the CPU --------------------===//
 
-#include "Compiler/Compiler.h"
+#include "Compiler/Variants.h"
 
 #include "Compiler/Pipelines.h"
+#include "Compiler/Switches.h"
 #include "Lowering.h"
 #include "Metadata.h"
 #include "Target/CpuCodegen.h"
@@ -22,8 +23,8 @@ Expected<CpuIsa> getDefaultCpuIsa(std::string_view architecture) {
 static std::string nameVariant(const VariantSpec &spec,
                                const CompileOptions &options) {
   std::string name = spec.architecture + "-" + std::string(getName(spec.isa));
-  if (options.vectorShape)
-    name += "-as-" + std::string(getName(*options.vectorShape));
+  if (std::optional<CpuIsa> shape = Switches::of(options).vectorShape)
+    name += "-as-" + std::string(getName(*shape));
   if (!spec.assumes(LaunchPredicate::UnitStride))
     name += "-strided";
   return spec.traced ? name + "-traced" : name;
@@ -33,8 +34,8 @@ static std::string getTranslateOptions(const VariantSpec &spec,
                                        const CompileOptions &options) {
   std::string text = llvm::formatv("--emit=llvm --cpu-arch={0} --cpu-isa={1}",
                                    spec.architecture, getName(spec.isa));
-  if (options.vectorShape)
-    text += " --cpu-vector-shape=" + std::string(getName(*options.vectorShape));
+  if (std::optional<CpuIsa> shape = Switches::of(options).vectorShape)
+    text += " --cpu-vector-shape=" + std::string(getName(*shape));
   if (!spec.assumes(LaunchPredicate::UnitStride))
     text += " --strided";
   return spec.traced ? text + " --trace" : text;
@@ -48,8 +49,8 @@ static Expected<cpu::Processor> lower(ParsedSource &source,
   auto processor = cpu::findProcessor(spec.architecture, spec.isa);
   if (!processor)
     return processor;
-  auto shape = cpu::findProcessor(spec.architecture,
-                                  options.vectorShape.value_or(spec.isa));
+  auto shape = cpu::findProcessor(
+      spec.architecture, Switches::of(options).vectorShape.value_or(spec.isa));
   if (!shape)
     return shape;
 
@@ -73,34 +74,35 @@ static Expected<cpu::Processor> lower(ParsedSource &source,
   return processor;
 }
 
-Expected<std::string>
-KernelSource::compileToText(CodeText format, const VariantSpec &spec,
-                            const CompileOptions &options) const {
-  auto source = ParsedSource::parse(*text, name, signatures);
-  if (!source)
-    return source.error();
+Expected<std::string> compileToText(const KernelSource &source, CodeText format,
+                                    const VariantSpec &spec,
+                                    const CompileOptions &options) {
+  auto parsed = ParsedSource::parse(source);
+  if (!parsed)
+    return parsed.error();
   Expected<cpu::Processor> processor =
-      lower(**source, getDigest(), spec, options);
+      lower(**parsed, getDigest(source), spec, options);
   if (!processor)
     return processor.error();
   auto emit = format == CodeText::LLVM ? cpu::emitLLVM : cpu::emitAssembly;
-  return emit((*source)->getModule(), *processor);
+  return emit((*parsed)->getModule(), *processor);
 }
 
-Expected<Variant>
-KernelSource::compileVariant(std::string_view kernel, const VariantSpec &spec,
-                             const CompileOptions &options) const {
-  Expected<KernelSource> selected = select(kernel);
+Expected<Variant> compileVariant(const KernelSource &source,
+                                 std::string_view kernel,
+                                 const VariantSpec &spec,
+                                 const CompileOptions &options) {
+  Expected<KernelSource> selected = source.select(kernel);
   if (!selected)
     return selected.error();
-  const Signature &signature = selected->signatures.front();
-  std::string digest = selected->getDigest();
+  const Signature &signature = selected->getSignatures().front();
+  std::string digest = getDigest(*selected);
 
-  auto build = [&](ParsedSource &source) -> Expected<AnyVariant> {
-    ModuleOp module = source.getModule();
+  auto build = [&](ParsedSource &parsed) -> Expected<AnyVariant> {
+    ModuleOp module = parsed.getModule();
     Variant variant{spec};
     variant.spec.traced |= !hasTraceValues(module);
-    Expected<cpu::Processor> processor = lower(source, digest, spec, options);
+    Expected<cpu::Processor> processor = lower(parsed, digest, spec, options);
     if (!processor)
       return processor.error();
     auto image = cpu::emitImage(module, *processor, "kernel." + signature.name);
@@ -111,9 +113,8 @@ KernelSource::compileVariant(std::string_view kernel, const VariantSpec &spec,
     variant.sites = getReportSites(module);
     return variant;
   };
-  Expected<AnyVariant> variant =
-      findOrBuildVariant(*text, name, signature, digest,
-                         nameVariant(spec, options), options, build);
+  Expected<AnyVariant> variant = findOrBuildVariant(
+      *selected, digest, nameVariant(spec, options), options, build);
   if (!variant)
     return variant.error();
   return std::get<Variant>(std::move(*variant));

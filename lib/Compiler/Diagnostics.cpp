@@ -2,7 +2,7 @@
 
 #include "Diagnostics.h"
 
-#include "Compiler/Compiler.h"
+#include "Compiler/Tools.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

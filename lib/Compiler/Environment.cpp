@@ -1,6 +1,6 @@
 //===- Environment.cpp - Options from environment variables ---------------===//
 
-#include "Compiler/Compiler.h"
+#include "Compiler/Switches.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FileSystem.h"
@@ -66,8 +66,10 @@ static Status readHopperOptions(HopperOptions &options) {
 Expected<CompileOptions> CompileOptions::fromEnvironment() {
   CompileOptions options;
   options.dumpFolder = makeAbsolute(getVariable("KERNELC_DUMP_DIR"));
-  if (Status status = readHopperOptions(options.hopper); !status)
+  Switches switches;
+  if (Status status = readHopperOptions(switches.hopper); !status)
     return status.error();
+  switches.applyTo(options);
 
   StringRef use = getVariable("KERNELC_CACHE");
   if (use == "0")

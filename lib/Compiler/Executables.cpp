@@ -1,6 +1,6 @@
 //===- Executables.cpp - From a kernel and a device to an executable ------===//
 
-#include "Compiler/Compiler.h"
+#include "Compiler/Variants.h"
 
 #include "Interpreter/Interpreter.h"
 #include "Runtime/CpuExecutable.h"
@@ -18,12 +18,12 @@ struct Providers {
   Providers(const SourceFn &getSource, const CompileOptions &options)
       : cpu([=](const VariantSpec &spec) -> Expected<Variant> {
           Expected<KernelSource> source = getSource();
-          return source ? source->compileVariant("", spec, options)
+          return source ? compileVariant(*source, "", spec, options)
                         : source.error();
         }),
         gpu([=](const GpuVariantSpec &spec) -> Expected<GpuVariant> {
           Expected<KernelSource> source = getSource();
-          return source ? source->compileGpuVariant("", spec, options)
+          return source ? compileGpuVariant(*source, "", spec, options)
                         : source.error();
         }) {}
 
@@ -32,16 +32,9 @@ struct Providers {
 };
 } // namespace
 
-static Expected<GpuDevice> openGpu(const DeviceOptions &device) {
-  Expected<GpuDevice> gpu = GpuDevice::open(device.device);
-  if (gpu)
-    gpu->seed = device.seed;
-  return gpu;
-}
-
 static ExecutableOrError interpret(const KernelSource &kernel,
                                    const CompileOptions &options) {
-  auto interpreter = kernel.createInterpreter("", options);
+  auto interpreter = createInterpreter(kernel, "", options);
   if (!interpreter)
     return interpreter.error();
   return std::move(*interpreter);
@@ -87,14 +80,14 @@ KernelSource::createExecutable(std::string_view kernel,
 
   SourceFn getSource = [source = *selected] { return source; };
   CompileOptions laterOptions = options;
-  if (device.compileNow)
+  if (options.compileNow)
     laterOptions.onRemark = nullptr;
   Providers now(getSource, options);
   Providers later(getSource, laterOptions);
   CompiledKernel compiled{selected->signatures.front()};
 
   if (device.device == Device::Cpu) {
-    if (device.compileNow)
+    if (options.compileNow)
       if (Status status = addLikelyVariant(compiled, now.cpu, device.maxIsa);
           !status)
         return status.error();
@@ -103,7 +96,7 @@ KernelSource::createExecutable(std::string_view kernel,
   Expected<GpuDevice> gpu = openGpu(device);
   if (!gpu)
     return gpu.error();
-  if (device.compileNow)
+  if (options.compileNow)
     if (Status status = addLikelyVariant(compiled, now.gpu, *gpu); !status)
       return status.error();
   return createGpuExecutable(std::move(compiled), *gpu,
@@ -127,17 +120,17 @@ static ExecutableOrError createForStoredLevels(const CompiledKernel &kernel,
   return createCpuExecutable(kernel, {best, std::move(provider)});
 }
 
-ExecutableOrError createExecutable(const Module &module,
-                                   std::string_view kernel,
-                                   const DeviceOptions &device,
-                                   const CompileOptions &options) {
-  Expected<const CompiledKernel *> found = module.findKernel(kernel);
+ExecutableOrError createCompilingExecutable(const Module &module,
+                                            std::string_view kernel,
+                                            const DeviceOptions &device,
+                                            const CompileOptions &options) {
+  Expected<const CompiledKernel *> found =
+      module.getContents().findKernel(kernel);
   if (!found)
     return found.error();
   const CompiledKernel &compiled = **found;
-  SourceFn getSource = [ir = Module{.ir = module.ir},
-                        name = compiled.signature.name] {
-    Expected<KernelSource> source = KernelSource::fromModule(ir);
+  SourceFn getSource = [module, name = compiled.signature.name] {
+    Expected<KernelSource> source = KernelSource::fromModule(module);
     return source ? source->select(name) : source;
   };
 

@@ -1,8 +1,9 @@
 //===- GpuCompiler.cpp - Compiling kernels for a GPU ----------------------===//
 
-#include "Compiler/Compiler.h"
+#include "Compiler/Variants.h"
 
 #include "Compiler/GpuPipeline.h"
+#include "Compiler/Switches.h"
 #include "Lowering.h"
 #include "Metadata.h"
 #include "Target/GpuCodegen.h"
@@ -16,7 +17,7 @@ static Lowering planLowering(const GpuVariantSpec &spec,
   kernel::GpuPipelineOptions pipeline{
       .aligned = spec.aligned, .trace = spec.traced, .target = spec.target};
   if (spec.target == GpuTarget::Sm90a)
-    pipeline.hopper = options.hopper;
+    pipeline.hopper = Switches::of(options).hopper;
   std::string target(getName(spec.target));
   Lowering lowering{.variantName = target + (spec.aligned ? "" : "-strided") +
                                    (spec.traced ? "-traced" : "") +
@@ -35,42 +36,42 @@ static Lowering planLowering(const GpuVariantSpec &spec,
   return lowering;
 }
 
-Expected<std::string>
-KernelSource::compileToPtx(const GpuVariantSpec &spec,
-                           const CompileOptions &options) const {
-  auto source = ParsedSource::parse(*text, name, signatures);
-  if (!source)
-    return source.error();
+Expected<std::string> compileToPtx(const KernelSource &source,
+                                   const GpuVariantSpec &spec,
+                                   const CompileOptions &options) {
+  auto parsed = ParsedSource::parse(source);
+  if (!parsed)
+    return parsed.error();
   if (Status status =
-          planLowering(spec, options).run(**source, getDigest(), options);
+          planLowering(spec, options).run(**parsed, getDigest(source), options);
       !status)
     return status.error();
-  return kernel::gpu::emitPtx((*source)->getModule(), spec.target);
+  return kernel::gpu::emitPtx((*parsed)->getModule(), spec.target);
 }
 
-Expected<std::string>
-KernelSource::compileToCubin(const GpuVariantSpec &spec,
-                             const CompileOptions &options) const {
-  Expected<std::string> ptx = compileToPtx(spec, options);
+Expected<std::string> compileToCubin(const KernelSource &source,
+                                     const GpuVariantSpec &spec,
+                                     const CompileOptions &options) {
+  Expected<std::string> ptx = compileToPtx(source, spec, options);
   return ptx ? kernel::gpu::assembleCubin(*ptx, spec.target) : ptx;
 }
 
-Expected<GpuVariant>
-KernelSource::compileGpuVariant(std::string_view kernel,
-                                const GpuVariantSpec &spec,
-                                const CompileOptions &options) const {
-  Expected<KernelSource> selected = select(kernel);
+Expected<GpuVariant> compileGpuVariant(const KernelSource &source,
+                                       std::string_view kernel,
+                                       const GpuVariantSpec &spec,
+                                       const CompileOptions &options) {
+  Expected<KernelSource> selected = source.select(kernel);
   if (!selected)
     return selected.error();
-  const Signature &signature = selected->signatures.front();
-  std::string digest = selected->getDigest();
+  const Signature &signature = selected->getSignatures().front();
+  std::string digest = getDigest(*selected);
   Lowering lowering = planLowering(spec, options);
 
-  auto build = [&](ParsedSource &source) -> Expected<AnyVariant> {
-    ModuleOp module = source.getModule();
+  auto build = [&](ParsedSource &parsed) -> Expected<AnyVariant> {
+    ModuleOp module = parsed.getModule();
     GpuVariant variant{spec};
     variant.spec.traced |= !hasTraceValues(module);
-    if (Status status = lowering.run(source, digest, options); !status)
+    if (Status status = lowering.run(parsed, digest, options); !status)
       return status.error();
     kernel::readLaunchRules(module, signature.name, variant);
     variant.sites = getReportSites(module);
@@ -82,7 +83,7 @@ KernelSource::compileGpuVariant(std::string_view kernel,
     return variant;
   };
   Expected<AnyVariant> variant = findOrBuildVariant(
-      *text, name, signature, digest, lowering.variantName, options, build);
+      *selected, digest, lowering.variantName, options, build);
   if (!variant)
     return variant.error();
   return std::get<GpuVariant>(std::move(*variant));

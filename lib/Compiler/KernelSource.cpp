@@ -3,6 +3,7 @@
 #include "Compiler/Compiler.h"
 
 #include "Compiler/Tools.h"
+#include "Compiler/Variants.h"
 #include "Digest.h"
 #include "Interpreter/Interpreter.h"
 #include "Metadata.h"
@@ -29,7 +30,7 @@ Expected<KernelSource> KernelSource::load(const std::string &path) {
   Expected<std::string> text = readFile(path);
   if (!text)
     return text.error();
-  if (!Module::isModuleFile(*text))
+  if (!ModuleContents::isModuleFile(*text))
     return parse(*text, path);
   Expected<Module> module = Module::deserialize(*text);
   if (!module)
@@ -38,7 +39,7 @@ Expected<KernelSource> KernelSource::load(const std::string &path) {
 }
 
 Expected<KernelSource> KernelSource::fromModule(const Module &module) {
-  return parse(module.ir, "<the module's IR>");
+  return parse(module.getIr(), "<the module's IR>");
 }
 
 Expected<KernelSource> KernelSource::fromKernel(mlir::kernel::FuncOp kernel,
@@ -55,7 +56,7 @@ Expected<KernelSource> KernelSource::fromKernel(mlir::kernel::FuncOp kernel,
 
 Expected<KernelSource> KernelSource::select(std::string_view kernel) const {
   // A module without code finds kernels, and words its errors, like any other.
-  Module module;
+  ModuleContents module;
   for (const Signature &signature : signatures)
     module.kernels.push_back({signature});
   Expected<const CompiledKernel *> found = module.findKernel(kernel);
@@ -66,26 +67,26 @@ Expected<KernelSource> KernelSource::select(std::string_view kernel) const {
   return selected;
 }
 
-std::string KernelSource::getDigest() const {
+std::string getDigest(const KernelSource &source) {
   // The name is that of the file in every location that the text leaves out.
-  std::vector<std::string_view> parts = {*text, name};
-  for (const Signature &signature : signatures)
+  std::vector<std::string_view> parts = {source.getText(), source.getName()};
+  for (const Signature &signature : source.getSignatures())
     parts.push_back(signature.name);
   return computeDigest(parts);
 }
 
 Expected<std::unique_ptr<mlir::kernel::Interpreter>>
-KernelSource::createInterpreter(std::string_view kernel,
-                                const CompileOptions &options) const {
-  Expected<KernelSource> selected = select(kernel);
+createInterpreter(const KernelSource &source, std::string_view kernel,
+                  const CompileOptions &options) {
+  Expected<KernelSource> selected = source.select(kernel);
   if (!selected)
     return selected.error();
-  auto parsed = ParsedSource::parse(*text, name, selected->signatures);
+  auto parsed = ParsedSource::parse(*selected);
   if (!parsed)
     return parsed.error();
   if (!options.dumpFolder.empty()) {
     StageDump dump(options.dumpFolder, (*parsed)->getModule(),
-                   selected->getDigest(), "interp");
+                   getDigest(*selected), "interp");
     Status status = dump.writeLast(
         "With the kernel's arrays added, this interprets it",
         "kernel-run " + StageDump::kInputFile.str() + " --device=interp");
@@ -97,7 +98,8 @@ KernelSource::createInterpreter(std::string_view kernel,
   // Launches may overlap, so the context needs its locks. No thread starts.
   func.getContext()->enableMultithreading();
   return std::make_unique<mlir::kernel::Interpreter>(
-      func, selected->signatures.front(), formatLocation, std::move(*parsed));
+      func, selected->getSignatures().front(), formatLocation,
+      std::move(*parsed));
 }
 
 } // namespace kernelc

@@ -2,6 +2,7 @@
 
 #include "Lowering.h"
 
+#include "Runtime/FloatEnvironment.h"
 #include "Runtime/Stop.h"
 #include "StageDump.h"
 
@@ -63,11 +64,11 @@ Status Lowering::run(ParsedSource &source, std::string_view digest,
   return {};
 }
 
-Expected<AnyVariant>
-findOrBuildVariant(std::string_view text, std::string_view fileName,
-                   const Signature &kernel, std::string_view digest,
-                   std::string_view variantName, const CompileOptions &options,
-                   BuildVariantFn build) {
+Expected<AnyVariant> findOrBuildVariant(const KernelSource &source,
+                                        std::string_view digest,
+                                        std::string_view variantName,
+                                        const CompileOptions &options,
+                                        BuildVariantFn build) {
   CacheSlot slot(options.cache, {digest, variantName});
   // A dump shows the compiler at work, so the compiler has to run.
   if (options.dumpFolder.empty()) {
@@ -79,14 +80,16 @@ findOrBuildVariant(std::string_view text, std::string_view fileName,
 
   if (Status status = StopScope::check(); !status)
     return status.error();
-  auto source = ParsedSource::parse(text, fileName, {&kernel, 1});
-  if (!source)
-    return source.error();
-  std::string ir = slot.isEnabled() ? (*source)->print() : "";
-  Expected<AnyVariant> variant = build(**source);
+  // LLVM and MLIR fold constants with the host's math library.
+  DefaultFloatEnvironment environment;
+  auto parsed = ParsedSource::parse(source);
+  if (!parsed)
+    return parsed.error();
+  std::string ir = slot.isEnabled() ? (*parsed)->print() : "";
+  Expected<AnyVariant> variant = build(**parsed);
   if (variant && slot.isEnabled())
-    slot.store({*variant, (*source)->getDiagnostics().getRemarks()}, kernel,
-               ir);
+    slot.store({*variant, (*parsed)->getDiagnostics().getRemarks()},
+               source.getSignatures().front(), ir);
   return variant;
 }
 

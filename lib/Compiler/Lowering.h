@@ -35,13 +35,13 @@ struct Lowering {
 
 using BuildVariantFn = llvm::function_ref<Expected<AnyVariant>(ParsedSource &)>;
 
-/// The variant of a kernel that the cache holds, or else the one that `build`
-/// makes from a module of that kernel alone.
-Expected<AnyVariant>
-findOrBuildVariant(std::string_view text, std::string_view fileName,
-                   const Signature &kernel, std::string_view digest,
-                   std::string_view variantName, const CompileOptions &options,
-                   BuildVariantFn build);
+/// The variant of the one kernel of `source` that the cache holds, or else the
+/// one that `build` makes.
+Expected<AnyVariant> findOrBuildVariant(const KernelSource &source,
+                                        std::string_view digest,
+                                        std::string_view variantName,
+                                        const CompileOptions &options,
+                                        BuildVariantFn build);
 
 } // namespace kernelc
 

@@ -1,12 +1,13 @@
 //===- ModuleCompiler.cpp - Compiling every variant ahead of time ---------===//
 
-#include "Compiler/Compiler.h"
+#include "Compiler/Variants.h"
 
 #include "Lowering.h"
 #include "Runtime/Stop.h"
 
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/ThreadPool.h"
+
+#include <thread>
 
 namespace kernelc {
 
@@ -49,7 +50,7 @@ static std::vector<AnySpec> listVariants(const ModuleOptions &options,
   return specs;
 }
 
-/// Gives each level once, in order, and the default one for none.
+/// Gives each level once, in order, and all for none.
 static Status settleLevels(ModuleOptions &options) {
   if (!options.cpu && !options.isas.empty())
     return Error{"CPU levels are named, but cpu is not among the targets"};
@@ -57,10 +58,10 @@ static Status settleLevels(ModuleOptions &options) {
   options.isas.erase(llvm::unique(options.isas), options.isas.end());
   if (!options.cpu || !options.isas.empty())
     return {};
-  Expected<CpuIsa> isa = getDefaultCpuIsa(options.architecture);
-  if (!isa)
-    return isa.error();
-  options.isas = {*isa};
+  options.isas = {CpuIsa::Generic};
+  if (options.architecture == "x86_64")
+    llvm::append_values(options.isas, CpuIsa::Avx2, CpuIsa::Avx512,
+                        CpuIsa::Avx512Bf16);
   return {};
 }
 
@@ -74,9 +75,9 @@ static Expected<AnyVariant> compileAny(const KernelSource &source,
     return std::move(*variant);
   };
   if (const auto *cpu = std::get_if<VariantSpec>(&spec))
-    return widen(source.compileVariant(kernel, *cpu, options));
-  return widen(source.compileGpuVariant(kernel, std::get<GpuVariantSpec>(spec),
-                                        options));
+    return widen(compileVariant(source, kernel, *cpu, options));
+  return widen(compileGpuVariant(source, kernel, std::get<GpuVariantSpec>(spec),
+                                 options));
 }
 
 /// Code with tensor maps needs a twin for the arrays that they cannot describe.
@@ -90,12 +91,35 @@ findUnmappedTwin(const AnySpec &spec, const Expected<AnyVariant> &variant) {
   return twin;
 }
 
+/// Calls `task` with each of [begin, end), on this thread and on as many more
+/// as can be started. LLVM's pools abort if they cannot start one.
+static void runInParallel(size_t begin, size_t end,
+                          llvm::function_ref<void(size_t)> task) {
+  std::atomic<size_t> next = begin;
+  const std::atomic<bool> &stop = StopScope::getFlag();
+  auto work = [&] {
+    StopScope scope(&stop);
+    for (size_t i = next++; i < end; i = next++)
+      task(i);
+  };
+  size_t wanted =
+      std::min<size_t>(LaunchOptions().getNumThreads(), end - begin);
+  std::vector<std::jthread> helpers;
+  try {
+    while (helpers.size() + 1 < wanted)
+      helpers.emplace_back(work);
+  } catch (const std::system_error &) { // NOLINT(bugprone-empty-catch)
+    // The threads that there are do all the work.
+  }
+  work();
+}
+
 Expected<Module>
 KernelSource::compileModule(ModuleOptions moduleOptions,
                             const CompileOptions &options) const {
   if (Status status = settleLevels(moduleOptions); !status)
     return status.error();
-  auto source = ParsedSource::parse(*text, name, signatures);
+  auto source = ParsedSource::parse(*this);
   if (!source)
     return source.error();
 
@@ -105,7 +129,7 @@ KernelSource::compileModule(ModuleOptions moduleOptions,
     Expected<AnyVariant> variant = Error{};
     std::vector<std::string> remarks;
   };
-  Module module{.ir = (*source)->print()};
+  ModuleContents module{.ir = (*source)->print()};
   std::vector<Job> jobs;
   for (auto [position, kernel] : llvm::enumerate((*source)->getKernels())) {
     module.kernels.push_back({signatures[position]});
@@ -113,28 +137,22 @@ KernelSource::compileModule(ModuleOptions moduleOptions,
       jobs.push_back({position, std::move(spec)});
   }
 
-  const std::atomic<bool> &stop = StopScope::getFlag();
-  llvm::DefaultThreadPool threads;
-  auto runJobs = [&](size_t first) {
-    for (Job &job : llvm::drop_begin(jobs, first))
-      threads.async([&] {
-        StopScope scope(&stop);
-        CompileOptions jobOptions = options;
-        jobOptions.onRemark = [&](std::string_view remark) {
-          job.remarks.emplace_back(remark);
-        };
-        job.variant = compileAny(*this, signatures[job.kernel].name, job.spec,
-                                 jobOptions);
-      });
-    threads.wait();
+  auto runJob = [&](size_t position) {
+    Job &job = jobs[position];
+    CompileOptions jobOptions = options;
+    jobOptions.onRemark = [&](std::string_view remark) {
+      job.remarks.emplace_back(remark);
+    };
+    job.variant =
+        compileAny(*this, signatures[job.kernel].name, job.spec, jobOptions);
   };
-  runJobs(0);
+  runInParallel(0, jobs.size(), runJob);
   size_t done = jobs.size();
   for (size_t i = 0; i < done; ++i)
     if (std::optional<GpuVariantSpec> spec =
             findUnmappedTwin(jobs[i].spec, jobs[i].variant))
       jobs.push_back({jobs[i].kernel, *spec});
-  runJobs(done);
+  runInParallel(done, jobs.size(), runJob);
 
   // The variants of a kernel mostly make the same remarks.
   llvm::StringSet<> delivered;
@@ -142,15 +160,16 @@ KernelSource::compileModule(ModuleOptions moduleOptions,
     if (!job.variant)
       return job.variant.error();
     addVariant(module.kernels[job.kernel], std::move(*job.variant));
-    // That variant is known to be slow, and few launches take it.
+    // Those variants are known to be slow, and few launches take them.
     if (const auto *cpu = std::get_if<VariantSpec>(&job.spec);
-        cpu && !cpu->assumes(LaunchPredicate::UnitStride))
+        cpu && (!cpu->assumes(LaunchPredicate::UnitStride) ||
+                cpu->isa != moduleOptions.isas.back()))
       continue;
     for (const std::string &remark : job.remarks)
       if (options.onRemark && delivered.insert(remark).second)
         options.onRemark(remark);
   }
-  return module;
+  return Module(std::move(module));
 }
 
 } // namespace kernelc

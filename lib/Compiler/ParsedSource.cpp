@@ -17,6 +17,19 @@ ParsedSource::ParsedSource(std::string_view text, std::string_view name)
                              llvm::SMLoc());
 }
 
+/// MLIR lets any op carry any attribute. That would hide a misspelt one, and
+/// would let a new one change what an old file means.
+static WalkResult refuseUnknownAttributes(Operation *op) {
+  if (!isa_and_present<kernel::KernelDialect>(op->getDialect()))
+    return WalkResult::advance();
+  for (NamedAttribute attribute : op->getDiscardableAttrs())
+    if (StringRef name = attribute.getName(); !name.contains('.'))
+      return op->emitOpError("has no attribute '")
+             << name << "'; give one of your own a prefix, as in 'my." << name
+             << "'";
+  return WalkResult::advance();
+}
+
 LogicalResult ParsedSource::parseKernels() {
   module = parseSourceFile<ModuleOp>(sources, ParserConfig(context.get()));
   if (!module)
@@ -29,6 +42,8 @@ LogicalResult ParsedSource::parseKernels() {
   if (module->getBody()->empty())
     return emitError(UnknownLoc::get(context.get()),
                      "expected a 'kernel.func', but found none");
+  if (module->walk(refuseUnknownAttributes).wasInterrupted())
+    return failure();
   return kernel::checkLimits(*module);
 }
 
@@ -43,15 +58,15 @@ ParsedSource::parse(std::string_view text, std::string_view name) {
 }
 
 Expected<std::unique_ptr<ParsedSource>>
-ParsedSource::parse(std::string_view text, std::string_view name,
-                    std::span<const Signature> kernels) {
-  auto source = parse(text, name);
-  if (!source)
-    return source;
-  for (auto func : llvm::make_early_inc_range((*source)->getKernels()))
-    if (!std::ranges::count(kernels, func.getSymName().str(), &Signature::name))
+ParsedSource::parse(const KernelSource &source) {
+  auto parsed = parse(source.getText(), source.getName());
+  if (!parsed)
+    return parsed;
+  for (auto func : llvm::make_early_inc_range((*parsed)->getKernels()))
+    if (!std::ranges::count(source.getSignatures(), func.getSymName().str(),
+                            &Signature::name))
       func.erase();
-  return source;
+  return parsed;
 }
 
 std::string ParsedSource::print() {

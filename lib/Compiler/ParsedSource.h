@@ -3,10 +3,10 @@
 #ifndef KERNELC_LIB_COMPILER_PARSEDSOURCE_H
 #define KERNELC_LIB_COMPILER_PARSEDSOURCE_H
 
+#include "Compiler/Compiler.h"
 #include "ContextLease.h"
 #include "Diagnostics.h"
 #include "Dialect/Kernel/IR/Ops.h"
-#include "Runtime/Signature.h"
 
 namespace kernelc {
 
@@ -19,10 +19,9 @@ public:
   static Expected<std::unique_ptr<ParsedSource>> parse(std::string_view text,
                                                        std::string_view name);
 
-  /// Parses, and erases every kernel that is not among `kernels`.
+  /// Parses, and erases every kernel that `source` has not selected.
   static Expected<std::unique_ptr<ParsedSource>>
-  parse(std::string_view text, std::string_view name,
-        std::span<const Signature> kernels);
+  parse(const KernelSource &source);
 
   mlir::ModuleOp getModule() { return *module; }
   auto getKernels() { return module->getOps<mlir::kernel::FuncOp>(); }

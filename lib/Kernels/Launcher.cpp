@@ -60,7 +60,7 @@ Expected<Launcher> Launcher::create(Device device, std::optional<int> gpu,
   return launcher;
 }
 
-Expected<Launcher::Built>
+Expected<Launcher::Shared>
 Launcher::compile(const Expected<KernelSource> &source) const {
   if (!source)
     return source.error();
@@ -71,7 +71,7 @@ Launcher::compile(const Expected<KernelSource> &source) const {
   if (!executable)
     return executable.error();
   ++numBuiltKernels;
-  return Built{std::move(*executable), source->getDigest()};
+  return std::move(*executable);
 }
 
 Status Launcher::launch(const Executable &executable,

@@ -55,11 +55,6 @@ public:
 
 private:
   using Shared = std::shared_ptr<const Executable>;
-  struct Built {
-    Shared executable;
-    /// Of its IR.
-    std::string digest;
-  };
 
   /// For each kernel. It bounds the memory of a caller whose options never
   /// repeat.
@@ -90,9 +85,9 @@ private:
   }
 
   template <auto Build, typename Config>
-  Expected<Built> findBuilt(const Config &config) const {
-    return findOrMake<Built>(std::pair(device, config),
-                             [&] { return compile(Build(config)); });
+  Expected<Shared> findBuilt(const Config &config) const {
+    return findOrMake<Shared>(std::pair(device, config),
+                              [&] { return compile(Build(config)); });
   }
 
   template <auto Build, typename Config>
@@ -114,10 +109,10 @@ private:
   static uint64_t classifyShapes(std::span<const ArrayView> arrays);
   /// What `build` gives once the knobs have their best known values.
   Expected<Shared> findTuned(const Knobs &knobs,
-                             const std::function<Expected<Built>()> &build,
+                             const std::function<Expected<Shared>()> &build,
                              std::span<const ArrayView> arrays) const;
 
-  Expected<Built> compile(const Expected<KernelSource> &source) const;
+  Expected<Shared> compile(const Expected<KernelSource> &source) const;
   Status launch(const Executable &executable,
                 std::span<const ArrayView> arrays) const;
 

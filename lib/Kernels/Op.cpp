@@ -2,6 +2,7 @@
 
 #include "Kernels/Op.h"
 
+#include "../Runtime/Support.h"
 #include "Checks.h"
 #include "Launcher.h"
 
@@ -36,6 +37,9 @@ static Status checkAgainstSpecs(const Op &op, const Arguments &arguments) {
     if (arguments.has(i) &&
         std::ranges::any_of(arguments[i].shape, [](auto n) { return n < 0; }))
       return refuse(spec.name, "have no negative extent",
+                    "has the shape " + formatShape(arguments[i].shape));
+    if (arguments.has(i) && !checkedProduct(arguments[i].shape))
+      return refuse(spec.name, "have fewer than 2^63 elements",
                     "has the shape " + formatShape(arguments[i].shape));
   }
   auto isOfKind = [](const Option &option, const OptionSpec &spec) {

@@ -106,34 +106,44 @@ static std::string describeCall(const Signature &signature,
   return signature.name + "(" + text + ")";
 }
 
+/// Stored winners are found by this and by the class of the shapes. Unlike the
+/// IR, neither has cause to change from one release to the next.
+static std::string describeKernel(const Signature &signature) {
+  std::string text = signature.name;
+  for (const Parameter &parameter : signature.parameters) {
+    text += " " + parameter.name + ":" + std::string(getName(parameter.type));
+    for (const Extent &extent : parameter.shape)
+      text += "[" + extent.toString(signature.sizeNames) + "]";
+  }
+  return text;
+}
+
 Expected<Launcher::Shared>
 Launcher::findTuned(const Knobs &knobs,
-                    const std::function<Expected<Built>()> &build,
+                    const std::function<Expected<Shared>()> &build,
                     std::span<const ArrayView> arrays) const {
   StopScope scope(options.stop);
-  Expected<Built> usual = build();
+  Expected<Shared> usual = build();
   if (!usual)
     return usual.error();
   if (knobs.get().empty() || !tuning::canBeTimed(device))
-    return usual->executable;
+    return usual;
   Expected<tuning::Options> settings = getTuningOptions();
   if (!settings)
     return settings.error();
 
   auto buildChoice = [&](const tuning::Choice &choice) -> Expected<Shared> {
     knobs.apply(choice);
-    Expected<Built> built = build();
-    if (!built)
-      return built.error();
-    return built->executable;
+    return build();
   };
+  const Signature &signature = (*usual)->getSignature();
   Expected<std::optional<tuning::Choice>> winner = tuning::findWinner(
-      {describeCall(usual->executable->getSignature(), arrays),
-       usual->digest + " " + std::to_string(classifyShapes(arrays)), device,
-       gpu, knobs.get(),
+      {describeCall(signature, arrays),
+       describeKernel(signature) + " " + std::to_string(classifyShapes(arrays)),
+       device, gpu, knobs.get(),
        tuning::launchOnCopies(buildChoice, arrays, device, options)},
       *settings);
   if (!winner)
     return winner.error();
-  return *winner ? buildChoice(**winner) : usual->executable;
+  return *winner ? buildChoice(**winner) : usual;
 }

@@ -28,6 +28,7 @@ add_library(KernelRuntime STATIC
   LoadedImage.cpp
   Memory.cpp
   Module.cpp
+  ModuleContents.cpp
   ModuleFormat.cpp
   Npy.cpp
   Report.cpp

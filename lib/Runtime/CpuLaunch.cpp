@@ -3,8 +3,8 @@
 #include "CpuLaunch.h"
 
 #include "DefaultThreadPool.h"
-#include "FloatEnvironment.h"
 #include "ProgramDealer.h"
+#include "Runtime/FloatEnvironment.h"
 #include "Runtime/Memory.h"
 #include "Runtime/Stop.h"
 #include "Support.h"
@@ -29,8 +29,6 @@ struct alignas(64) Worker : abi::Worker {
       status = std::move(result);
   }
 
-  /// First, as in `abi::StoppableWorker`.
-  const std::atomic<bool> *stop;
   CpuLaunch *launch;
   int thread;
   ReportLog reports;
@@ -118,8 +116,7 @@ CpuLaunch::CpuLaunch(std::span<const ReportSite> sites,
       leader(makeWorker(0)) {}
 
 Worker CpuLaunch::makeWorker(int thread) {
-  return {{&kServices, nullptr, numThreads},
-          &stop,
+  return {{&kServices, nullptr, numThreads, &stop},
           this,
           thread,
           ReportLog({}, launch.options.trace)};
@@ -189,6 +186,7 @@ Status CpuLaunch::runWorkers(std::span<Worker> workers, const Grid &grid) {
     worker.attempt([&] { return runPrograms(worker, grid, dealer); });
   };
 
+  StopScope hostsOwn = StopScope::suspend();
   if (count == 1)
     task(0);
   else if (launch.options.threadPool)
@@ -221,10 +219,13 @@ Status CpuLaunch::runPrograms(Worker &worker, const Grid &grid,
 }
 
 Status CpuLaunch::collect(std::span<Worker> workers) {
+  if (stop) {
+    for (Worker &worker : workers)
+      launch.reports.merge(worker.reports);
+    return StopScope::check();
+  }
   for (Worker &worker : workers) {
     // What a failed launch goes on to report is dropped.
-    if (stop)
-      return StopScope::check();
     if (!worker.status)
       return worker.status;
     launch.reports.merge(worker.reports);

@@ -3,8 +3,8 @@
 #ifndef KERNELC_LIB_RUNTIME_CPULAUNCH_H
 #define KERNELC_LIB_RUNTIME_CPULAUNCH_H
 
+#include "Runtime/CheckedLaunch.h"
 #include "Runtime/CpuAbi.h"
-#include "Runtime/Executable.h"
 
 namespace kernelc {
 

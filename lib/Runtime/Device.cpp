@@ -2,8 +2,6 @@
 
 #include "Runtime/Device.h"
 
-#include "Runtime/CpuExecutable.h"
-#include "Runtime/GpuExecutable.h"
 #include "Support.h"
 
 #include <algorithm>
@@ -24,16 +22,4 @@ Expected<Device> kernelc::parseDevice(std::string_view name) {
     return makeError("unknown device '", name, "': expected one of ",
                      join(kNames));
   return static_cast<Device>(found - kNames.begin());
-}
-
-Expected<std::unique_ptr<Executable>>
-kernelc::createExecutable(CompiledKernel kernel, Device device) {
-  if (device == Device::Cpu)
-    return createCpuExecutable(std::move(kernel));
-  if (device == Device::Interpreter)
-    return Error{"the device interp needs the compiler"};
-  Expected<GpuDevice> gpu = GpuDevice::open(device);
-  if (!gpu)
-    return gpu.error();
-  return createGpuExecutable(std::move(kernel), std::move(*gpu));
 }

@@ -4,7 +4,8 @@
 
 #include "Arguments.h"
 #include "DefaultThreadPool.h"
-#include "FloatEnvironment.h"
+#include "Runtime/CheckedLaunch.h"
+#include "Runtime/FloatEnvironment.h"
 #include "Runtime/Stop.h"
 #include "Support.h"
 
@@ -100,9 +101,11 @@ Status Executable::launchWith(std::span<const ArrayView> arguments,
           DefaultFloatEnvironment environment;
           ReportLog reports(options.print, options.trace);
           Status ran = runner({aligned, *sizes, options, reports});
-          // Whatever a stopped device says or reports is incomplete.
-          if (Status status = StopScope::check(); !status)
+          // Whatever failure a stopped device gives, the stop is the cause.
+          if (Status status = StopScope::check(); !status) {
+            reports.salvage();
             return status;
+          }
           // An assert that is still in the log failed before the device did.
           Status flushed = reports.flush();
           return flushed ? ran : flushed;

@@ -195,9 +195,12 @@ Status FileTransaction::stage(const std::string &path,
   if (!file)
     return makeWriteError(path);
   int descriptor = fileno(file.get());
-  // A file system without permissions refuses this, and loses nothing.
-  if (exists)
+  // Only root may give a file away, and some file systems have no permissions.
+  if (exists) {
+    if (fchown(descriptor, old.st_uid, old.st_gid) != 0)
+      std::ignore = fchown(descriptor, -1, old.st_gid);
     fchmod(descriptor, old.st_mode & ACCESSPERMS);
+  }
   // Without the sync, a crash could keep the rename and lose the contents.
   if (!writeAll(file.get(), contents) || fsync(descriptor) != 0) {
     Error failure = makeWriteError(path);
@@ -229,17 +232,22 @@ Status FileTransaction::commit() {
 
   // Swapping keeps each old file under the temporary name until all are in
   // place. New files, and file systems that cannot swap, take a plain rename.
-  std::vector<const Replacement *> swapped;
+  std::vector<const Replacement *> swapped, created;
   for (const Replacement &replacement : replacements) {
     const auto &[temporary, target] = replacement;
     std::error_code absent;
-    if (fs::is_regular_file(target, absent) && swapFiles(temporary, target)) {
+    bool exists = fs::is_regular_file(target, absent);
+    if (exists && swapFiles(temporary, target)) {
       swapped.push_back(&replacement);
     } else if (std::rename(temporary.c_str(), target.c_str()) != 0) {
       Error failure = makeWriteError(target);
       for (const Replacement *done : swapped)
         swapFiles(done->temporary, done->target);
+      for (const Replacement *done : created)
+        unlink(done->target.c_str());
       return failure;
+    } else if (!exists) {
+      created.push_back(&replacement);
     }
   }
   for (const Replacement *done : swapped)

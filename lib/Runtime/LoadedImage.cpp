@@ -97,8 +97,12 @@ static Status protect(const CodeImage &image, std::byte *base, size_t size) {
 
 /// Names the functions in the file where `perf` looks for generated code.
 static Status writePerfMap(const CodeImage &image, const std::byte *base) {
-  if (readSetting("KERNELC_PERF_MAP", "0") == "0")
+  std::string setting = readSetting("KERNELC_PERF_MAP", "0");
+  if (setting == "0")
     return {};
+  if (setting != "1")
+    return makeError("KERNELC_PERF_MAP: expected 0 or 1, but got '", setting,
+                     "'");
   std::string path = concat("/tmp/perf-", getpid(), ".map");
   int file = open(path.c_str(),
                   O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0644);

@@ -2,46 +2,51 @@
 
 #include "Runtime/Module.h"
 
-#include "Runtime/File.h"
-#include "Support.h"
-
-#include <algorithm>
+#include "Runtime/CpuExecutable.h"
+#include "Runtime/GpuExecutable.h"
 
 using namespace kernelc;
 
-bool VariantSpec::assumes(LaunchPredicate predicate) const {
-  return std::ranges::find(predicates, predicate) != predicates.end();
+Module::Module(ModuleContents held)
+    : contents(std::make_shared<const ModuleContents>(std::move(held))) {
+  for (const CompiledKernel &kernel : contents->kernels)
+    signatures.push_back(kernel.signature);
+}
+
+static Expected<Module> wrap(Expected<ModuleContents> contents) {
+  if (!contents)
+    return contents.error();
+  return Module(std::move(*contents));
 }
 
 Expected<Module> Module::load(const std::string &path) {
-  Expected<std::string> bytes = readFile(path);
-  if (!bytes)
-    return bytes.error();
-  Expected<Module> module = deserialize(*bytes);
-  if (!module)
-    return makeError(path, ": ", module.error().message);
-  return module;
+  return wrap(ModuleContents::load(path));
+}
+
+Expected<Module> Module::deserialize(std::string_view bytes) {
+  return wrap(ModuleContents::deserialize(bytes));
 }
 
 Status Module::save(const std::string &path) const {
-  return catchExceptions([&] { return writeFile(path, serialize()); });
+  return contents->save(path);
 }
 
-Expected<const CompiledKernel *>
-Module::findKernel(std::string_view name) const {
-  if (kernels.empty())
-    return Error{"there is no kernel"};
-  if (name.empty() && kernels.size() == 1)
-    return &kernels.front();
-  auto getName = [](const CompiledKernel &kernel) {
-    return kernel.signature.name;
-  };
-  if (name.empty())
-    return makeError("there are several kernels, so name one of ",
-                     join(kernels, getName));
-  auto found = std::ranges::find(kernels, name, getName);
-  if (found == kernels.end())
-    return makeError("there is no kernel '", name, "', only ",
-                     join(kernels, getName));
-  return &*found;
+std::string Module::serialize() const { return contents->serialize(); }
+
+const std::string &Module::getIr() const { return contents->ir; }
+
+Expected<std::unique_ptr<Executable>>
+Module::createExecutable(std::string_view kernel,
+                         const DeviceOptions &device) const {
+  Expected<const CompiledKernel *> found = contents->findKernel(kernel);
+  if (!found)
+    return found.error();
+  if (device.device == Device::Cpu)
+    return createCpuExecutable(**found, {device.maxIsa});
+  if (device.device == Device::Interpreter)
+    return Error{"the device interp needs the compiler"};
+  Expected<GpuDevice> gpu = openGpu(device);
+  if (!gpu)
+    return gpu.error();
+  return createGpuExecutable(**found, std::move(*gpu));
 }

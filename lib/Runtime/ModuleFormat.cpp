@@ -5,9 +5,12 @@
 // little-endian at their own width; a string or a list starts with its length,
 // and an optional or a variant with one byte that says what it holds.
 //
+// Any addition, be it a field, an enumerator, a service or an import, needs a
+// new version, and the readers of all earlier versions stay.
+//
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/Module.h"
+#include "Runtime/ModuleContents.h"
 
 #include "Support.h"
 
@@ -90,7 +93,7 @@ auto getFields(Is<GpuVariant> auto &v) {
 auto getFields(Is<CompiledKernel> auto &k) {
   return std::tie(k.signature, k.variants, k.gpuVariants);
 }
-auto getFields(Is<Module> auto &m) { return std::tie(m.ir, m.kernels); }
+auto getFields(Is<ModuleContents> auto &m) { return std::tie(m.ir, m.kernels); }
 
 constexpr auto getLast(bool) { return true; }
 constexpr auto getLast(Access) { return Access::InOut; }
@@ -227,16 +230,16 @@ uint32_t computeChecksum(std::string_view bytes) {
 }
 
 Expected<std::string_view> getPayload(std::string_view bytes) {
-  if (!Module::isModuleFile(bytes))
+  if (!ModuleContents::isModuleFile(bytes))
     return Error{"not a kernel module"};
   Header header{};
   if (bytes.size() < sizeof(header))
     return Error{"the module is truncated: it ends within its header"};
   std::memcpy(&header, bytes.data(), sizeof(header));
-  if (header.version != Module::kFormatVersion)
+  if (header.version != ModuleContents::kFormatVersion)
     return makeError("the module has format version ", header.version,
                      ", but this runtime reads version ",
-                     Module::kFormatVersion);
+                     ModuleContents::kFormatVersion);
 
   std::string_view payload = bytes.substr(sizeof(header));
   if (payload.size() != header.payloadSize)
@@ -252,11 +255,11 @@ Expected<std::string_view> getPayload(std::string_view bytes) {
 
 } // namespace
 
-bool Module::isModuleFile(std::string_view bytes) {
+bool ModuleContents::isModuleFile(std::string_view bytes) {
   return !bytes.empty() && kMagic.starts_with(bytes.substr(0, kMagic.size()));
 }
 
-std::string Module::serialize() const {
+std::string ModuleContents::serialize() const {
   std::string bytes(sizeof(Header), '\0');
   write(bytes, *this);
   std::string_view payload = std::string_view(bytes).substr(sizeof(Header));
@@ -266,12 +269,12 @@ std::string Module::serialize() const {
   return bytes;
 }
 
-Expected<Module> Module::deserialize(std::string_view bytes) {
-  return catchExceptions([&]() -> Expected<Module> {
+Expected<ModuleContents> ModuleContents::deserialize(std::string_view bytes) {
+  return catchExceptions([&]() -> Expected<ModuleContents> {
     Expected<std::string_view> rest = getPayload(bytes);
     if (!rest)
       return rest.error();
-    Module module;
+    ModuleContents module;
     if (!read(*rest, module) || !rest->empty())
       return makeError("the module is malformed near byte ",
                        bytes.size() - rest->size());

@@ -143,3 +143,10 @@ Status ReportLog::flush() {
   }
   return {};
 }
+
+void ReportLog::salvage() {
+  std::erase_if(events,
+                [](const Event &event) { return event.kind == Kind::Assert; });
+  // Only an assert fails a flush.
+  (void)flush();
+}

@@ -14,6 +14,8 @@ StopScope::StopScope(const std::atomic<bool> *flag) : outer(current) {
 
 StopScope::~StopScope() { current = outer; }
 
+StopScope StopScope::suspend() { return StopScope(&kNever); }
+
 const std::atomic<bool> &StopScope::getFlag() { return *current; }
 
 Status StopScope::check() {

@@ -8,7 +8,7 @@
 
 #include "StopChecks.h"
 
-#include "Runtime/Stop.h"
+#include "Runtime/CpuAbi.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -64,9 +64,8 @@ void kernelc::insertStopChecks(Function &function) {
   b.CreateRetVoid();
   b.SetInsertPointPastAllocas(&function);
   Value *flag = b.CreateLoad(
-      b.getPtrTy(),
-      b.CreatePtrAdd(function.getArg(0),
-                     b.getInt64(offsetof(abi::StoppableWorker, stop))));
+      b.getPtrTy(), b.CreatePtrAdd(function.getArg(0),
+                                   b.getInt64(offsetof(abi::Worker, stop))));
 
   static_assert(sizeof(std::atomic<bool>) == 1);
   for (BasicBlock *header : headers) {

@@ -10,7 +10,7 @@ class Function;
 namespace kernelc {
 
 /// Makes `function` return soon after the flag of its first argument, an
-/// `abi::StoppableWorker`, is set. Loops that are sure to be short, as those
+/// `abi::Worker`, is set. Loops that are sure to be short, as those
 /// over a tile are, stay as they were.
 void insertStopChecks(llvm::Function &function);
 

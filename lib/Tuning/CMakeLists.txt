@@ -4,4 +4,5 @@ target_link_libraries(KernelCompare PUBLIC KernelRuntime)
 kernelc_optimize(KernelCompare)
 
 kernelc_add_mlir_library(KernelTuning Copies.cpp Search.cpp Tuner.cpp
+  Winners.cpp
   LINK KernelCompare KernelCompiler)

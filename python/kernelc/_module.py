@@ -5,7 +5,7 @@ import contextlib
 import operator
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ from kernelc import _arrays, _cuda, _runtime
 StrPath = str | os.PathLike[str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Parameter:
     """An array that a kernel takes."""
 
@@ -22,12 +22,14 @@ class Parameter:
     access: str
     """One of "in", "out" and "inout"."""
     dtype: str
-    """As in the IR: "f32", "u8", "bool"."""
-    shape: tuple[str, ...]
-    """Each extent, as an expression of the named sizes."""
+    """Such as "f32", "u8" or "bool"."""
+    shape: tuple[int | None, ...]
+    """None for an extent that depends on a named size."""
+    extents: tuple[str, ...]
+    """Each extent as text, such as "64" or "N ceildiv 4"."""
 
     def __str__(self) -> str:
-        return f"{self.name}: {self.access} [{', '.join(self.shape)}] {self.dtype}"
+        return f"{self.name}: {self.access} [{', '.join(self.extents)}] {self.dtype}"
 
 
 class Kernel:
@@ -38,8 +40,16 @@ class Kernel:
         self._takes_gpu_arrays = executable.takes_gpu_arrays
         self.name = executable.name
         self.parameters = tuple(
-            Parameter(name, access, dtype, tuple(shape))
-            for name, access, dtype, shape in executable.parameters
+            Parameter(
+                name=name,
+                access=access,
+                dtype=dtype,
+                shape=tuple(
+                    int(text) if text.isdecimal() else None for text in extents
+                ),
+                extents=tuple(extents),
+            )
+            for name, access, dtype, extents in executable.parameters
         )
         self._inputs = self._find_positions("in", "inout")
         self._outs = self._find_positions("out")
@@ -50,7 +60,12 @@ class Kernel:
         return f"<kernelc.Kernel {self.name}({', '.join(map(str, self.parameters))})>"
 
     def __call__(
-        self, /, *inputs: Any, out: Any = None, threads: int = 0, **sizes: int
+        self,
+        /,
+        *inputs: Any,
+        out: Any = None,
+        sizes: Mapping[str, int] | None = None,
+        threads: int | None = None,
     ) -> Any:
         """Runs the kernel to its end, or queues it if its arrays are PyTorch's on a GPU.
 
@@ -60,8 +75,8 @@ class Kernel:
             out: An array, or a tuple of them, for the `out` parameters. The
                 default is new arrays, of the kind of the first input on a GPU,
                 or else of the first input.
+            sizes: The named sizes that no input gives.
             threads: The default is one for each CPU.
-            **sizes: The named sizes that no input gives.
 
         Returns:
             The `out` and `inout` arrays in order: None, one array, or a tuple.
@@ -71,7 +86,7 @@ class Kernel:
         if out is not None:
             if sizes:
                 raise TypeError(
-                    "give named sizes or `out`, whose shapes fix them; not both"
+                    "give `sizes` or `out`, whose shapes fix them; not both"
                 )
             outs = out if isinstance(out, tuple | list) else (out,)
             self._place(arguments, self._outs, outs, "`out` array")
@@ -79,10 +94,8 @@ class Kernel:
             if _arrays.is_immutable(array := arguments[position]):
                 name = self.parameters[position].name
                 raise TypeError(_arrays.explain_refusal(array, self.name, name, True))
-        if sizes:
-            sizes = {k: _check_integer(f"size {k}", v, 64) for k, v in sizes.items()}
-        if threads != 0:
-            threads = _check_integer("threads", threads, 32)
+        sizes = {} if sizes is None else _check_sizes(sizes)
+        threads = 0 if threads is None else _check_integer("threads", threads, 32)
 
         placement = _cuda.place(arguments) if self._takes_gpu_arrays else None
         importer = None
@@ -128,8 +141,14 @@ def _check_integer(name: str, value: int, bits: int) -> int:
     return operator.index(value)
 
 
+def _check_sizes(sizes: Mapping[str, int]) -> dict[str, int]:
+    if not isinstance(sizes, Mapping) or not all(isinstance(k, str) for k in sizes):
+        raise TypeError(f"sizes must map names to integers, but is {sizes!r}")
+    return {k: _check_integer(f"size {k}", v, 64) for k, v in sizes.items()}
+
+
 class Module:
-    """Kernels, as attributes and by name: `module.matmul` or `module["matmul"]`."""
+    """Kernels by name: `module["matmul"]`, or `module.matmul` unless that is a method."""
 
     def __init__(
         self,
@@ -156,7 +175,11 @@ class Module:
         raise AttributeError(f"the module has no kernel '{name}'; it has {names}")
 
     def save(
-        self, path: StrPath, *, targets: Iterable[str] = (), isas: Iterable[str] = ()
+        self,
+        path: StrPath,
+        *,
+        targets: Iterable[str] = (),
+        cpu_isas: Iterable[str] = (),
     ) -> None:
         """Writes a module file for `kernelc.load`.
 
@@ -164,14 +187,22 @@ class Module:
             path: It is replaced whole, or left as it was.
             targets: What to compile for, of "cpu", "sm_80" and "sm_90a". The
                 default is the first, or the other two if the device is a GPU.
-            isas: The levels to compile for, of "generic", "avx2", "avx512" and
-                "avx512bf16". The default is the best that this machine has.
+            cpu_isas: The levels to compile for, of "generic", "avx2", "avx512" and
+                "avx512bf16". The default is all that the architecture has.
         """
-        self._save(os.fspath(path), _list_names(targets), _list_names(isas))
+        self._save(os.fspath(path), _list_names(targets), _list_names(cpu_isas))
 
 
 def _list_names(names: Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
+
+
+def _is_ir(text: str) -> bool:
+    return (
+        not text
+        or "\n" in text
+        or ("{" in text and not text.endswith((".mlir", ".kmod")))
+    )
 
 
 def compile(source: StrPath, device: str = "cpu") -> Module:
@@ -179,14 +210,15 @@ def compile(source: StrPath, device: str = "cpu") -> Module:
 
     Args:
         source: The IR, or the path of a file of IR or of a module. A string is
-            taken for IR if it holds a brace or a line break, or is empty.
+            taken for IR if it is empty or holds a line break, or if it holds a
+            brace and does not end in ".mlir" or ".kmod".
         device: "cpu"; "interp" for the checking interpreter; "cuda" for an NVIDIA
             GPU; "sim:sm_80" or "sim:sm_90a" for a simulated one.
     """
     # Only compiling needs LLVM.
     from kernelc._compiler import Source
 
-    if isinstance(source, str) and (not source or "{" in source or "\n" in source):
+    if isinstance(source, str) and _is_ir(source):
         parsed = Source.parse(source, "<string>")
     else:
         parsed = Source.load(os.fspath(source))

@@ -19,7 +19,7 @@ def _wait_for_launches() -> None:
         barrier()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TraceValue:
     """One execution of a `trace_value`."""
 
@@ -60,7 +60,7 @@ class Trace:
             self._launches.append(launch)
             kernel = launch.kernel
             self._values += (
-                TraceValue(label, value, tuple(point), kernel)
+                TraceValue(label=label, value=value, point=tuple(point), kernel=kernel)
                 for label, value, point in launch.values
             )
 

@@ -59,7 +59,7 @@ DType parseDType(Builder &builder, std::string_view name) {
 }
 
 Elementwise parseElementwise(Builder &builder, std::string_view name) {
-  if (std::optional<Elementwise> op = findElementwise(name))
+  if (std::optional<Elementwise> op = builder::detail::findElementwise(name))
     return *op;
   refuse(builder, "'" + std::string(name) + "' is not an elementwise op");
 }

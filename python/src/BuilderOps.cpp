@@ -18,9 +18,9 @@ static Value makeDense(Builder &b, nb::handle data, Name dtype,
     throw nb::python_error();
   std::unique_ptr<Py_buffer, decltype(&PyBuffer_Release)> release(
       &buffer, PyBuffer_Release);
-  return b.dense({static_cast<const std::byte *>(buffer.buf),
-                  static_cast<size_t>(buffer.len)},
-                 type, shape);
+  return b.denseConstant({static_cast<const std::byte *>(buffer.buf),
+                          static_cast<size_t>(buffer.len)},
+                         type, shape);
 }
 
 static Value applyByName(Builder &b, Name name, const nb::args &arguments) {

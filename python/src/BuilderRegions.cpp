@@ -63,7 +63,7 @@ static BlockSpec makeBlockSpec(Builder &b, const Ref &ref,
     else if (const auto *size = std::get_if<int64_t>(&*entry))
       dims.emplace_back(*size);
     else
-      dims.push_back(std::apply(elements, std::get<1>(*entry)));
+      dims.push_back(std::apply(element, std::get<1>(*entry)));
   }
   return b.blockSpec(ref, dims, gridRank, toBody(indexMap));
 }

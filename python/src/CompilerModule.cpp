@@ -30,14 +30,13 @@ static Expected<ExecutableHandle> compileKernel(const KernelSource &source,
 
   ExecutableHandle handle{.device = *device};
   // Only the shapes of a launch tell which variant a GPU needs.
-  bool compileNow = !logRemark || !runsPtx(*device);
+  options->compileNow = !logRemark || !runsPtx(*device);
   options->onRemark = logRemark;
-  if (compileNow)
+  if (options->compileNow)
     options->onRemark = [&](std::string_view remark) {
       handle.remarks.emplace_back(remark);
     };
-  auto executable = source.createExecutable(
-      name, {.device = *device, .compileNow = compileNow}, *options);
+  auto executable = source.createExecutable(name, {*device}, *options);
   if (!executable)
     return executable.error();
   handle.executable = std::move(*executable);
@@ -67,7 +66,7 @@ static ExecutableHandle prepare(const KernelSource &source,
                                 const std::string &device,
                                 const std::string &isa, uint64_t seed) {
   DeviceOptions where{.device = check(kCompileError, parseDevice(device)),
-                      .seed = seed};
+                      .simulatorSeed = seed};
   if (!isa.empty())
     where.maxIsa = check(kCompileError, parseCpuIsa(isa));
   CompileOptions options =

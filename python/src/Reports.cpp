@@ -113,6 +113,9 @@ static Status print(std::string_view text) {
   Status status;
   bool entered = enterPython([&] {
     try {
+      // Ctrl-C would end the print. The launch raises KeyboardInterrupt anyway.
+      if (StopScope::getFlag() && PyErr_CheckSignals() != 0)
+        PyErr_Clear();
       nb::print(python::decode(text), nb::str(""));
     } catch (const nb::python_error &error) {
       status = Error{std::string("cannot print to sys.stdout: ") +

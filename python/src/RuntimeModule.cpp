@@ -6,6 +6,7 @@
 #include "Ops.h"
 #include "Reports.h"
 #include "Runtime/File.h"
+#include "Runtime/Module.h"
 #include "XlaHandler.h"
 
 #include <bit>
@@ -135,11 +136,11 @@ static std::vector<ExecutableHandle>
 createExecutables(const Module &module, const std::string &name) {
   Device device = check(kModuleFileError, parseDevice(name));
   std::vector<ExecutableHandle> handles;
-  handles.reserve(module.kernels.size());
-  for (const CompiledKernel &kernel : module.kernels)
-    handles.push_back({.executable = check(kModuleFileError,
-                                           createExecutable(kernel, device)),
-                       .device = device});
+  for (const Signature &signature : module.getSignatures())
+    handles.push_back(
+        {.executable = check(kModuleFileError,
+                             module.createExecutable(signature.name, {device})),
+         .device = device});
   return handles;
 }
 

@@ -19,7 +19,8 @@
 #define CHECK_FAILS(call, status, words)                                       \
   do {                                                                         \
     Log log = {0};                                                             \
-    const KernelcDiagnostics *sink = &(KernelcDiagnostics){record, &log};      \
+    const KernelcDiagnosticHandler *sink =                                     \
+        &(KernelcDiagnosticHandler){record, &log};                             \
     int isRight = (call) == (status) && log.errors == 1;                       \
     check(isRight && strstr(log.last, words), #call, log.last, __FILE__,       \
           __LINE__);                                                           \
@@ -61,12 +62,13 @@ typedef struct Bytes {
   size_t size;
 } Bytes;
 
-static inline void append(void *data, const void *part, size_t size) {
+static inline int32_t append(void *data, const void *part, size_t size) {
   Bytes *bytes = data;
   bytes->data = realloc(bytes->data, bytes->size + size + 1);
   memcpy(bytes->data + bytes->size, part, size);
   bytes->size += size;
   bytes->data[bytes->size] = 0;
+  return 0;
 }
 
 typedef struct Task {
@@ -106,8 +108,8 @@ static inline void checkSquares(const KernelcExecutable *square, int first,
   float x[kCount * 2], y[kCount] = {0};
   for (int i = 0; i < kCount * 2; ++i)
     x[i] = first + i;
-  KernelcArray arrays[] = {ARRAY(x, KernelcF32, kCount),
-                           ARRAY(y, KernelcF32, kCount)};
+  KernelcArray arrays[] = {ARRAY(x, KernelcDTypeF32, kCount),
+                           ARRAY(y, KernelcDTypeF32, kCount)};
   arrays[0].strides = &step;
   CHECK_OK(kernelcLaunch(square, arrays, 2, options, NULL));
   for (int i = 0; i < kCount; ++i)

@@ -9,6 +9,7 @@
 #include <kernelc-c/Compiler.h>
 #include <kernelc-c/Ops.h>
 
+#include <fenv.h>
 #include <math.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -120,7 +121,7 @@ static void testRefusals(void) {
 
 static void testRemarksAndInterpreter(void) {
   Log log = {0};
-  KernelcDiagnostics diagnostics = {record, &log};
+  KernelcDiagnosticHandler diagnostics = {record, &log};
   KernelcModule *module;
   CHECK_OK(kernelcCompile(IR(kShift), NULL, &module, &diagnostics));
   CHECK(log.remarks == 1 && strstr(log.last, "<ir>:4:3: remark: "));
@@ -131,7 +132,7 @@ static void testRemarksAndInterpreter(void) {
   CHECK(log.remarks == 2);
   // A launch that compiles does not use the diagnostics of the earlier call.
   float x[] = {1, 2, 3, 4};
-  KernelcArray array = {x, KernelcF32, 1, &(int64_t){2}, &(int64_t){2}};
+  KernelcArray array = {x, KernelcDTypeF32, 1, &(int64_t){2}, &(int64_t){2}};
   CHECK_OK(kernelcLaunch(shift, &array, 1, NULL, NULL));
   CHECK(x[0] == 3 && x[2] == 0 && log.remarks == 2 && log.errors == 0);
   kernelcExecutableDestroy(shift);
@@ -184,8 +185,8 @@ static void compileBesideOthers(void *shared, int32_t thread) {
               KernelcFailed, name);
 
   float x[] = {0, logf(thread + 1)}, y[2];
-  CHECK_OK(kernelcSoftmax(&ARRAY(x, KernelcF32, 2), &ARRAY(y, KernelcF32, 2),
-                          NULL, NULL));
+  CHECK_OK(kernelcSoftmax(&ARRAY(x, KernelcDTypeF32, 2),
+                          &ARRAY(y, KernelcDTypeF32, 2), NULL, NULL));
   CHECK_NEAR(y[0], 1.0 / (thread + 2));
 }
 
@@ -198,8 +199,8 @@ static void testManyThreads(void) {
 
 static void testMatmul(void) {
   float a[] = {1, 2, 3, 4}, c[4];
-  KernelcArray lhs = ARRAY(a, KernelcF32, 2, 2), rhs = lhs,
-               result = ARRAY(c, KernelcF32, 2, 2);
+  KernelcArray lhs = ARRAY(a, KernelcDTypeF32, 2, 2), rhs = lhs,
+               result = ARRAY(c, KernelcDTypeF32, 2, 2);
   rhs.strides = (int64_t[]){1, 2};
   KernelcTrace *trace;
   CHECK_OK(kernelcMatmul(
@@ -213,18 +214,46 @@ static void testMatmul(void) {
 
   CHECK_FAILS(kernelcMatmul(&lhs, NULL, &result, NULL, sink),
               KernelcInvalidCall, "kernelcMatmul: 'b' is null");
-  CHECK_FAILS(kernelcMatmul(&lhs, &rhs, &ARRAY(c, KernelcF32, 4), NULL, sink),
-              KernelcFailed, "matmul: argument 'c' must have the shape [2, 2]");
+  CHECK_FAILS(
+      kernelcMatmul(&lhs, &rhs, &ARRAY(c, KernelcDTypeF32, 4), NULL, sink),
+      KernelcFailed, "matmul: argument 'c' must have the shape [2, 2]");
   CHECK_FAILS(kernelcMatmul(&lhs, &rhs, &result,
                             OPTIONS(KernelcOpOptions, .device = "tpu"), sink),
               KernelcFailed, "unknown device 'tpu'");
 }
 
+/// Constants are folded under the default modes, whatever the caller's are.
+static void testRoundingMode(void) {
+  static const char ir[] = "kernel.func @e(%y: out [] f32) { kernel.grid () {\n"
+                           "  %one = arith.constant 1.0 : f32\n"
+                           "  %e = math.exp %one : f32\n"
+                           "  kernel.store %e, %y : !kernel.ref<f32>\n"
+                           "} }";
+  KernelcExecutable *e;
+  fesetround(FE_UPWARD);
+  CHECK_OK(kernelcJit(ir, strlen(ir), NULL, &e, NULL));
+  CHECK(fegetround() == FE_UPWARD);
+  fesetround(FE_TONEAREST);
+  float y = 0;
+  CHECK_OK(
+      kernelcLaunch(e, &(KernelcArray){&y, KernelcDTypeF32}, 1, NULL, NULL));
+  CHECK(y == 0x1.5bf0a8p+1f);
+  kernelcExecutableDestroy(e);
+}
+
+static void testOverflowingShape(void) {
+  float value = 0;
+  KernelcArray huge = ARRAY(&value, KernelcDTypeF32, 1LL << 40, 1LL << 40, 4);
+  CHECK_FAILS(kernelcSoftmax(&huge, &huge, NULL, sink), KernelcFailed,
+              "fewer than 2^63 elements");
+}
+
 static void testNorms(const KernelcOpOptions *options) {
   float values[] = {1, 7}, weights[] = {2, 3}, biases[] = {10, 20}, out[2];
-  KernelcArray x = ARRAY(values, KernelcF32, 2), y = ARRAY(out, KernelcF32, 2),
-               weight = ARRAY(weights, KernelcF32, 2),
-               bias = ARRAY(biases, KernelcF32, 2);
+  KernelcArray x = ARRAY(values, KernelcDTypeF32, 2),
+               y = ARRAY(out, KernelcDTypeF32, 2),
+               weight = ARRAY(weights, KernelcDTypeF32, 2),
+               bias = ARRAY(biases, KernelcDTypeF32, 2);
   CHECK_OK(kernelcLayerNorm(&x, &weight, &bias, &y, 7, options, NULL));
   CHECK_NEAR(out[0], -3.0 / 4 * 2 + 10);
   CHECK_NEAR(out[1], 3.0 / 4 * 3 + 20);
@@ -241,10 +270,12 @@ static void checkAttention(KernelcAttentionOptions attention, double first,
   float q[] = {2, 2}, k[] = {1, 1, 1, 1, 1}, v[] = {1, 2, 4, 8, 16};
   float out[2], lse[2];
   attention.structSize = sizeof attention;
-  CHECK_OK(kernelcAttention(
-      &ARRAY(q, KernelcF32, 1, 1, 2, 1), &ARRAY(k, KernelcF32, 1, 1, 5, 1),
-      &ARRAY(v, KernelcF32, 1, 1, 5, 1), &ARRAY(out, KernelcF32, 1, 1, 2, 1),
-      &ARRAY(lse, KernelcF32, 1, 1, 2), &attention, options, NULL));
+  CHECK_OK(kernelcAttention(&ARRAY(q, KernelcDTypeF32, 1, 1, 2, 1),
+                            &ARRAY(k, KernelcDTypeF32, 1, 1, 5, 1),
+                            &ARRAY(v, KernelcDTypeF32, 1, 1, 5, 1),
+                            &ARRAY(out, KernelcDTypeF32, 1, 1, 2, 1),
+                            &ARRAY(lse, KernelcDTypeF32, 1, 1, 2), &attention,
+                            options, NULL));
   CHECK_NEAR(out[0], first);
   CHECK_NEAR(out[1], second);
   CHECK_NEAR(lse[0], firstLse);
@@ -255,20 +286,29 @@ static void testAttention(const KernelcOpOptions *options) {
   const uint64_t causal = KernelcAttentionCausal;
   checkAttention((Options){0}, 6.2, 6.2, 2 + log(5), options);
   checkAttention((Options){.flags = causal, .scale = 3}, 1, 1.5, 6, options);
-  checkAttention((Options){.flags = causal, .window = 2, .offset = 3}, 6, 12,
-                 2 + log(2), options);
-  checkAttention((Options){.window = 2, .softCap = 4}, 1.5, 7.0 / 3,
-                 4 * tanh(0.5) + log(2), options);
+  checkAttention(
+      (Options){.flags = causal | KernelcAttentionLeft, .left = 1, .offset = 3},
+      6, 12, 2 + log(2), options);
+  checkAttention(
+      (Options){.flags = KernelcAttentionLeft | KernelcAttentionRight,
+                .left = 1,
+                .right = 1,
+                .softCap = 4},
+      1.5, 7.0 / 3, 4 * tanh(0.5) + log(2), options);
+  checkAttention(
+      (Options){.flags = KernelcAttentionLeft | KernelcAttentionRight,
+                .right = 1},
+      1.5, 3, 2 + log(2), options);
 
   uint8_t allowed[] = {1, 0, 0, 1, 1, 0, 1, 0, 1, 0};
   checkAttention((Options){.flags = causal,
                            .offset = 3,
-                           .mask = &ARRAY(allowed, KernelcBool, 2, 5)},
+                           .mask = &ARRAY(allowed, KernelcDTypeBool, 2, 5)},
                  4.5, 5, 2 + log(2), options);
   int32_t qIds[] = {0, 1}, kvIds[] = {0, 0, 1, 1, 1};
-  checkAttention((Options){.qSegmentIds = &ARRAY(qIds, KernelcI32, 1, 2),
-                           .kvSegmentIds = &ARRAY(kvIds, KernelcI32, 1, 5),
-                           .sinks = &ARRAY(&(float){2}, KernelcF32, 1)},
+  checkAttention((Options){.qSegmentIds = &ARRAY(qIds, KernelcDTypeI32, 1, 2),
+                           .kvSegmentIds = &ARRAY(kvIds, KernelcDTypeI32, 1, 5),
+                           .sinks = &ARRAY(&(float){2}, KernelcDTypeF32, 1)},
                  1, 7, 2 + log(3), options);
 }
 
@@ -278,6 +318,8 @@ int main(void) {
   testRefusals();
   testRemarksAndInterpreter();
   testRelativeCacheFolder();
+  testRoundingMode();
+  testOverflowingShape();
   testMatmul();
   // Nothing is compiled for this device, which keeps the test quick.
   KernelcOpOptions interpreted = {sizeof interpreted, "interp"};

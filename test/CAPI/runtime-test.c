@@ -25,11 +25,12 @@ static void testConstants(void) {
   const char *names[] = {"bool", "i8",  "i16", "i32",  "i64", "u8", "u16",
                          "u32",  "u64", "f16", "bf16", "f32", "f64"};
   size_t sizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8};
-  for (KernelcDType dtype = KernelcBool; dtype <= KernelcF64; ++dtype) {
+  for (KernelcDType dtype = KernelcDTypeBool; dtype <= KernelcDTypeF64;
+       ++dtype) {
     CHECK_TEXT(kernelcDTypeGetName(dtype), names[dtype - 1]);
     CHECK(kernelcDTypeGetSize(dtype) == sizes[dtype - 1]);
   }
-  CHECK(!kernelcDTypeGetName(0) && !kernelcDTypeGetSize(KernelcF64 + 1));
+  CHECK(!kernelcDTypeGetName(0) && !kernelcDTypeGetSize(KernelcDTypeF64 + 1));
 }
 
 static void testModuleFiles(const KernelcModule *module, const char *copyPath) {
@@ -81,14 +82,17 @@ static void testSignature(const KernelcModule *module) {
                          *b = kernelcSignatureGetParameter(shapes, 1),
                          *c = kernelcSignatureGetParameter(shapes, 2);
   CHECK_TEXT(a->name, "a");
-  CHECK(a->access == KernelcIn && a->dtype == KernelcBF16 && a->rank == 2);
+  CHECK(a->access == KernelcAccessIn && a->dtype == KernelcDTypeBF16 &&
+        a->rank == 2);
   CHECK(a->shape[0] == -1 && a->shape[1] == 3);
-  CHECK(b->access == KernelcInOut && b->dtype == KernelcU8 && b->rank == 0);
-  CHECK(c->access == KernelcOut && c->dtype == KernelcBool);
+  CHECK(b->access == KernelcAccessInOut && b->dtype == KernelcDTypeU8 &&
+        b->rank == 0);
+  CHECK(c->access == KernelcAccessOut && c->dtype == KernelcDTypeBool);
   CHECK_TEXT(a->extents[1], "3");
   CHECK_TEXT(c->extents[0], "M ceildiv 4");
 
-  KernelcArray inputs[] = {ARRAY(NULL, KernelcBF16, 9, 3), {NULL, KernelcU8}};
+  KernelcArray inputs[] = {ARRAY(NULL, KernelcDTypeBF16, 9, 3),
+                           {NULL, KernelcDTypeU8}};
   KernelcSize sizes[] = {{"K", 5}, {"K", 6}};
   int64_t shape[2];
   CHECK_OK(
@@ -196,24 +200,30 @@ static void testArrays(const KernelcExecutable *square) {
     const char *words;
   } cases[] = {
       {{y, 0, 1, &three}, KernelcInvalidCall, "'arrays[1]' has the unknown"},
-      {{y, KernelcF32, -1}, KernelcInvalidCall, "negative rank"},
-      {{y, KernelcF32, 1}, KernelcInvalidCall, "no shape"},
-      {{y, KernelcF32, 1, &three, NULL, 7}, KernelcInvalidCall, "memory 7"},
-      {{y, KernelcI32, 1, &three}, KernelcFailed, "must have type f32"},
-      {{y, KernelcF32, 1, &two}, KernelcFailed, "N = 3 (from 'x')"},
-      {{y, KernelcF32, 1, &backwards}, KernelcFailed, "negative extent"},
-      {{NULL, KernelcF32, 1, &three}, KernelcFailed, "address is null"},
-      {{x, KernelcF32, 1, &three}, KernelcFailed, "overlaps"},
-      {{y, KernelcF32, 1, &three, NULL, KernelcMemoryCuda, 2},
+      {{y, KernelcDTypeF32, -1}, KernelcInvalidCall, "negative rank"},
+      {{y, KernelcDTypeF32, 1}, KernelcInvalidCall, "no shape"},
+      {{y, KernelcDTypeF32, 1, &three, NULL, 7},
+       KernelcInvalidCall,
+       "memory 7"},
+      {{y, KernelcDTypeF32, 1, &three, .flags = 4},
+       KernelcInvalidCall,
+       "unknown flags 4"},
+      {{y, KernelcDTypeI32, 1, &three}, KernelcFailed, "must have type f32"},
+      {{y, KernelcDTypeF32, 1, &two}, KernelcFailed, "N = 3 (from 'x')"},
+      {{y, KernelcDTypeF32, 1, &backwards}, KernelcFailed, "negative extent"},
+      {{NULL, KernelcDTypeF32, 1, &three}, KernelcFailed, "address is null"},
+      {{x, KernelcDTypeF32, 1, &three}, KernelcFailed, "overlaps"},
+      {{y, KernelcDTypeF32, 1, &three, NULL, KernelcMemoryCuda, 2},
        KernelcFailed,
        "is on GPU 2"}};
-  KernelcArray arrays[] = {{x + 2, KernelcF32, 1, &three, &backwards}, {0}};
+  KernelcArray arrays[] = {{x + 2, KernelcDTypeF32, 1, &three, &backwards},
+                           {0}};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; ++i) {
     arrays[1] = cases[i].y;
     CHECK_FAILS(kernelcLaunch(square, arrays, 2, NULL, sink), cases[i].status,
                 cases[i].words);
   }
-  arrays[1] = ARRAY(y, KernelcF32, 3);
+  arrays[1] = ARRAY(y, KernelcDTypeF32, 3);
   CHECK_FAILS(kernelcLaunch(square, arrays, 1, NULL, sink), KernelcFailed,
               "takes 2 arguments");
   CHECK_FAILS(kernelcLaunch(square, NULL, 2, NULL, sink), KernelcInvalidCall,
@@ -252,20 +262,21 @@ static int64_t readClock(void) {
 static void testReports(const KernelcModule *module) {
   KernelcExecutable *report = create(module, "report", NULL);
   float x[] = {7, 0.5f, -1};
-  CHECK_OK(kernelcLaunch(report, &ARRAY(x, KernelcF32, 1), 1, NULL, NULL));
+  CHECK_OK(kernelcLaunch(report, &ARRAY(x, KernelcDTypeF32, 1), 1, NULL, NULL));
 
   Bytes lines = {0}, json = {0};
   KernelcTrace *trace, *partial;
   KernelcLaunchOptions options = {sizeof options, .print = appendLine,
                                   .printData = &lines, .trace = &trace};
   int64_t start = readClock();
-  CHECK_OK(kernelcLaunch(report, &ARRAY(x, KernelcF32, 2), 1, &options, NULL));
+  CHECK_OK(
+      kernelcLaunch(report, &ARRAY(x, KernelcDTypeF32, 2), 1, &options, NULL));
   int64_t end = readClock();
   CHECK_TEXT(lines.data, "x is 7;x is 0.5;");
 
   options.trace = &partial;
   CHECK_FAILS(
-      kernelcLaunch(report, &ARRAY(x, KernelcF32, 3), 1, &options, sink),
+      kernelcLaunch(report, &ARRAY(x, KernelcDTypeF32, 3), 1, &options, sink),
       KernelcFailed, "kernels.mlir:19:5: assertion failed at grid point (2)");
   CHECK(kernelcTraceGetNumValues(partial) == 6);
   kernelcTraceDestroy(partial);
@@ -279,9 +290,10 @@ static void testReports(const KernelcModule *module) {
   const KernelcTraceValue *value = kernelcTraceGetValue(trace, 2),
                           *place = kernelcTraceGetValue(trace, 3);
   CHECK_TEXT(value->label, "value");
-  CHECK(value->dtype == KernelcF32 && value->real == 0.5);
+  CHECK(value->dtype == KernelcDTypeF32 && value->real == 0.5);
   CHECK(value->rank == 1 && value->point[0] == 1);
-  CHECK(place->dtype == KernelcI64 && place->integer == 1 && place->real == 1);
+  CHECK(place->dtype == KernelcDTypeI64 && place->integer == 1 &&
+        place->real == 1);
   CHECK(start <= value->time && value->time <= end);
 
   CHECK(kernelcTraceGetNumSpans(trace) == 2 && !kernelcTraceGetSpan(trace, 2));
@@ -314,7 +326,7 @@ static void testStopping(const KernelcModule *module,
 
   KernelcExecutable *spin = create(module, "spin", NULL);
   int64_t state = 3;
-  KernelcArray array = {&state, KernelcI64};
+  KernelcArray array = {&state, KernelcDTypeI64};
   pthread_t stopper;
   CHECK(pthread_create(&stopper, NULL, stopSoon, flag) == 0);
   CHECK_FAILS(kernelcLaunch(spin, &array, 1, &options, sink), KernelcStopped,
@@ -352,8 +364,8 @@ static void testCallersGpuMemoryAndStream(const KernelcModule *module) {
        sizeof host, stream);
 
   KernelcExecutable *square = create(module, "square", "cuda");
-  KernelcArray arrays[] = {ARRAY(memory, KernelcF32, 4),
-                           ARRAY((float *)memory + 4, KernelcF32, 4)};
+  KernelcArray arrays[] = {ARRAY(memory, KernelcDTypeF32, 4),
+                           ARRAY((float *)memory + 4, KernelcDTypeF32, 4)};
   arrays[0].memory = arrays[1].memory = KernelcMemoryCuda;
   CHECK_OK(kernelcLaunch(square, arrays, 2,
                          OPTIONS(KernelcLaunchOptions, .stream = stream),
@@ -382,8 +394,8 @@ static void useSharedHandles(void *data, int32_t thread) {
   // Each thread gets its own errors and traces.
   char words[64];
   snprintf(words, sizeof words, "but has shape [%d]", thread);
-  KernelcArray wrong[] = {ARRAY(words, KernelcF32, 99),
-                          ARRAY(words, KernelcF32, thread)};
+  KernelcArray wrong[] = {ARRAY(words, KernelcDTypeF32, 99),
+                          ARRAY(words, KernelcDTypeF32, thread)};
   for (int round = 0; round < 100; ++round) {
     KernelcTrace *trace = NULL;
     checkSquares(shared->square, thread + round, 1 + round % 2,
@@ -394,6 +406,51 @@ static void useSharedHandles(void *data, int32_t thread) {
     CHECK_FAILS(kernelcLaunch(shared->square, wrong, 2, NULL, sink),
                 KernelcFailed, words);
   }
+}
+
+typedef struct Thief {
+  const KernelcExecutable *square;
+  KernelcStopFlag *flag;
+} Thief;
+
+/// A pool whose waiting thread does other work, as one that steals tasks does.
+static void runOtherWork(void *data, int32_t count, KernelcTaskFn task,
+                         void *taskData) {
+  const Thief *thief = data;
+  kernelcStopFlagSet(thief->flag);
+  checkSquares(thief->square, 1, 1, NULL);
+  runOnThreads(NULL, count, task, taskData);
+}
+
+static void testStoppingOneOfTwoOnAThread(const KernelcExecutable *square) {
+  Thief thief = {square};
+  CHECK_OK(kernelcStopFlagCreate(&thief.flag, NULL));
+  KernelcLaunchOptions options = {sizeof options, 2, runOtherWork, &thief,
+                                  .stop = thief.flag};
+  float x[40] = {0}, y[40];
+  KernelcArray arrays[] = {ARRAY(x, KernelcDTypeF32, 40),
+                           ARRAY(y, KernelcDTypeF32, 40)};
+  CHECK_FAILS(kernelcLaunch(square, arrays, 2, &options, sink), KernelcStopped,
+              "stopped");
+  kernelcStopFlagDestroy(thief.flag);
+}
+
+static int32_t refuseToWrite(void *data, const void *bytes, size_t size) {
+  return 28;
+}
+
+static void testFailuresLeaveNothing(const KernelcModule *module,
+                                     const KernelcExecutable *square) {
+  CHECK_FAILS(kernelcModuleSerialize(module, refuseToWrite, NULL, sink),
+              KernelcFailed, "failed with 28");
+  KernelcTrace *trace = (KernelcTrace *)&trace;
+  struct {
+    KernelcLaunchOptions known;
+    int64_t later;
+  } options = {{sizeof options, .trace = &trace}, 1};
+  CHECK_FAILS(kernelcLaunch(square, NULL, 0, &options.known, sink),
+              KernelcInvalidCall, "does not have");
+  CHECK(!trace);
 }
 
 int main(int argc, char **argv) {
@@ -414,6 +471,8 @@ int main(int argc, char **argv) {
   testHostThreads(square);
   testReports(module);
   testStopping(module, square);
+  testStoppingOneOfTwoOnAThread(square);
+  testFailuresLeaveNothing(module, square);
   testCallersGpuMemoryAndStream(module);
 
   kernelcExecutableDestroy(square);

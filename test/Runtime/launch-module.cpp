@@ -7,7 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/CpuExecutable.h"
+#include "Runtime/Module.h"
 
 #include <array>
 #include <cstdio>
@@ -18,10 +18,7 @@ static Status launchModule(const std::string &path) {
   Expected<Module> module = Module::load(path);
   if (!module)
     return module.error();
-  Expected<const CompiledKernel *> kernel = module->findKernel("");
-  if (!kernel)
-    return kernel.error();
-  auto executable = createCpuExecutable(**kernel);
+  auto executable = module->createExecutable();
   if (!executable)
     return executable.error();
 

@@ -59,7 +59,7 @@ kernelc_add_fuzzer(arrays ArraysFuzzer.cpp
   LINK KernelRuntime ZLIB::ZLIB)
 
 list_sources(sources KernelRuntime
-  "^(CpuExecutable|Extent|LoadedImage|Module|ModuleFormat|Report|Signature|Gpu/(GpuExecutable|Launch|LoadedVariant|ReportBuffer|TensorMaps))[.]")
+  "^(CpuExecutable|Extent|LoadedImage|ModuleContents|ModuleFormat|Report|Signature|Gpu/(GpuExecutable|Launch|LoadedVariant|ReportBuffer|TensorMaps))[.]")
 kernelc_add_fuzzer(module ModuleFuzzer.cpp
   INSTRUMENT ${sources} LINK KernelRuntime KernelSimulator ZLIB::ZLIB)
 

@@ -32,7 +32,7 @@ static constexpr size_t kMaxOperands = 8;
 //===----------------------------------------------------------------------===//
 
 /// Text and code are nearly all of a module, and the reader only copies them.
-static void dropBulk(Module &module) {
+static void dropBulk(ModuleContents &module) {
   module.ir.clear();
   for (CompiledKernel &kernel : module.kernels) {
     for (Variant &variant : kernel.variants)
@@ -57,7 +57,8 @@ static void seal(uint8_t *file, size_t size) {
 /// Mutants are whole files, so a tool can open a finding.
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t maxSize,
                                unsigned seed) {
-  if (Expected<Module> module = Module::deserialize(asText(data, size))) {
+  if (Expected<ModuleContents> module =
+          ModuleContents::deserialize(asText(data, size))) {
     dropBulk(*module);
     size = giveMutant(module->serialize(), data, maxSize);
   }
@@ -207,7 +208,8 @@ static void launchOnCpu(CompiledKernel kernel) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  Expected<Module> module = Module::deserialize(asText(data, size));
+  Expected<ModuleContents> module =
+      ModuleContents::deserialize(asText(data, size));
   if (!module)
     return 0;
   require(module->serialize() == asText(data, size),

@@ -34,7 +34,7 @@ class Device:
     def options(self):
         """Those of kernel-run."""
         if self.name.startswith("sim:"):
-            return [f"--device={self.name}", f"--seed={self.seed}"]
+            return [f"--device={self.name}", f"--sim-seed={self.seed}"]
         if self.isa:
             return [
                 "--device=cpu",

@@ -87,6 +87,11 @@ kernel.store %v, %y[%at] : {REF}"""
     return _kernel(body, outside=_ONE, axes=", ".join(axes)), ROW, ROW
 
 
+def undeclared_axes(n):
+    ir, x, y = parallel_axes(n)
+    return ir.replace(" parallel", ""), x, y
+
+
 def loop_axes(n):
     indices = ", ".join(f"%i{i}" for i in range(n))
     body = f"""kernel.nd_loop ({indices}) in [{", ".join(_extents(n))}] worker %c0 of %c1 {{
@@ -265,6 +270,16 @@ kernel.store %bytes, %end : !kernel.ref<8xi8>
 %r = kernel.broadcast %top : i32 -> {TILE}
 kernel.store %r, %y : {REF}"""
     return _kernel(body, outside=_ONE), ROW, np.full(8, 8)
+
+
+def launch_words(n):
+    """The two arrays take four of them."""
+    outside = "\n".join(f"%t{i} = kernel.temporary : {REF}" for i in range(n - 4))
+    body = f"""%row = kernel.load %x : {REF}
+kernel.store %row, %t0 : {REF}
+%back = kernel.load %t0 : {REF}
+kernel.store %back, %y : {REF}"""
+    return _kernel(body, outside=outside), ROW, ROW
 
 
 # These return only the IR.

@@ -79,7 +79,7 @@ def simulator(level, sampling):
         f"sim-{level.name}",
         build,
         (f"--device={level.device}",),
-        schedules=(("--seed=1",), ("--seed=2",)),
+        schedules=(("--sim-seed=1",), ("--sim-seed=2",)),
         has_threads=True,
         sampling=sampling,
     )

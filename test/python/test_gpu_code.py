@@ -14,7 +14,7 @@ SECTOR_BYTES = 32
 @pytest.mark.parametrize("columns", [8, 1000, 1024, 4096, 24576])
 def test_softmax_moves_each_sector_once(columns, tmp_path):
     x = np.random.default_rng(0).standard_normal((6, columns), np.float32)
-    options = "--device=sim:sm_80", "--check", "--stats"
+    options = "--device=sim:sm_80", "--check", "--sim-stats"
     _, done = tools.launch(
         tools.ROOT / "examples/softmax.mlir", [x], 1, tmp_path, *options
     )

@@ -71,7 +71,7 @@ def test_a_bad_switch_is_refused(variable, value, message, monkeypatch):
 def test_a_block_runs_several_programs_of_a_small_chip(monkeypatch, tmp_path):
     def count_instructions(multiprocessors):
         monkeypatch.setenv("KERNELC_SIM_MULTIPROCESSORS", multiprocessors)
-        options = "--device=sim:sm_90a", "--check", "--stats"
+        options = "--device=sim:sm_90a", "--check", "--sim-stats"
         _, done = tools.launch(
             MATMUL, [draw(640, 8), draw(8, 8)], 1, tmp_path, *options
         )

@@ -11,6 +11,8 @@ import pytest
 
 import tools
 
+pytestmark = pytest.mark.uninstrumented
+
 EXAMPLES = tools.ROOT / "examples"
 BUILD_SETTINGS = dict(
     re.findall(r"^(\w+):\w+=(.*)$", (tools.BUILD / "CMakeCache.txt").read_text(), re.M)
@@ -46,13 +48,11 @@ def find_library(package, name):
 def configure(package, source, build, fails=False):
     compilers = [
         f"-D{name}={BUILD_SETTINGS[name]}"
-        for name in ("CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER", "CMAKE_CXX_FLAGS")
+        for name in ("CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER")
     ]
     return run(
         *("cmake", "-G", "Ninja", "-S", source, "-B", build, *compilers),
         f"-DCMAKE_PREFIX_PATH={package}",
-        # A library that was built with a sanitizer needs its runtime.
-        f"-DCMAKE_EXE_LINKER_FLAGS={BUILD_SETTINGS['CMAKE_CXX_FLAGS']}",
         fails=fails,
     )
 
@@ -134,6 +134,13 @@ def test_headers_have_no_generic_names(package):
             assert (include / name).exists(), header
 
 
+def test_only_the_listed_headers_are_installed(package):
+    include = package / "include"
+    headers = sorted(str(path.relative_to(include)) for path in include.rglob("*.h"))
+    frozen = tools.ROOT / "test/python/compatibility/headers.txt"
+    assert headers == frozen.read_text().split()
+
+
 def test_nothing_points_into_the_checkout(package):
     places = str(tools.ROOT), str(tools.BUILD.resolve()), str(package.parent)
     texts = [path.read_text() for path in package.rglob("*.cmake")]
@@ -168,7 +175,7 @@ int main(int, char **argv) {
   KernelcLaunchOptions launch = {sizeof launch};
   launch.trace = &trace;
   int32_t value;
-  KernelcArray array = {&value, KernelcI32};
+  KernelcArray array = {&value, KernelcDTypeI32};
   if (kernelcModuleDeserialize(my_fill_kmod, my_fill_kmod_size, &module, nullptr) ||
       kernelcExecutableCreate(module, &options, &fill, nullptr) ||
       kernelcLaunch(fill, &array, 1, &launch, nullptr))
@@ -221,18 +228,87 @@ def test_a_module_follows_its_file_and_options(package, tmp_path):
         assert words in " ".join(error.split())
 
 
+TWINS = """
+cmake_minimum_required(VERSION 3.20)
+project(twins LANGUAGES C)
+find_package(kernelc REQUIRED COMPONENTS runtime)
+set(KERNELC_TRANSLATE kernel-translate)
+add_executable(twins main.c)
+foreach(name a b)
+  add_library(${name} STATIC size.c)
+  target_compile_definitions(${name} PRIVATE NAME=${name})
+  kernelc_add_module(${name} ${name}/fill.mlir CPU_ISAS generic)
+  target_link_libraries(twins PRIVATE ${name})
+endforeach()
+"""
+
+
+def test_two_libraries_keep_modules_of_one_name_apart(package, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(TWINS)
+    (tmp_path / "size.c").write_text(
+        '#include "fill.kmod.h"\nsize_t NAME(void) { return fill_kmod_size; }'
+    )
+    (tmp_path / "main.c").write_text(
+        "#include <stddef.h>\nsize_t a(void), b(void);\nint main(void) { return a() >= b(); }"
+    )
+    for name, value in {"a": "1", "b": "1000000"}.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "fill.mlir").write_text(FILL.replace("VALUE", value))
+    configure(package, tmp_path, tmp_path / "build")
+    run("cmake", "--build", tmp_path / "build")
+    run(tmp_path / "build/twins")
+
+
+BOTH = """
+#include <kernelc-c/Compiler.h>
+#include <string.h>
+
+static const char ir[] =
+    "kernel.func @spin() {\\n"
+    "  kernel.grid () { kernel.print \\"started\\" }\\n"
+    "  kernel.grid (%i in 4611686018427387904 sequential) {\\n"
+    "    %zero = arith.constant 0 : index\\n"
+    "    %is = arith.cmpi eq, %i, %zero : index\\n"
+    "    kernel.assert %is, \\"ran on\\" : i1\\n"
+    "  }\\n"
+    "}";
+
+static void stop(void *flag, const char *line) { kernelcStopFlagSet(flag); }
+
+int main(void) {
+  KernelcExecutable *spin;
+  KernelcStopFlag *flag;
+  if (kernelcJit(ir, strlen(ir), NULL, &spin, NULL) || kernelcStopFlagCreate(&flag, NULL))
+    return 1;
+  KernelcLaunchOptions options = {sizeof options, .print = stop, .printData = flag, .stop = flag};
+  return kernelcLaunch(spin, NULL, 0, &options, NULL) != KernelcStopped;
+}
+"""
+
+
+def build_without_cmake(package, folder, program, *libraries):
+    """Returns what the program prints."""
+    (folder / "main.c").write_text(program)
+    place = find_library(package, "kernelc").parent
+    run(
+        *(BUILD_SETTINGS["CMAKE_C_COMPILER"], "-std=c99", "-pedantic-errors", "main.c"),
+        *("-I", package / "include", "-L", place, *libraries),
+        cwd=folder,
+    )
+    return run(folder / "a.out", env={"LD_LIBRARY_PATH": str(place)})
+
+
+def test_a_handle_of_one_c_library_works_in_the_other(package, tmp_path):
+    output = build_without_cmake(
+        package, tmp_path, BOTH, "-lkernelc-runtime", "-lkernelc"
+    )
+    assert output == "stopped on request\n"
+
+
 def test_the_program_of_the_manual_builds_without_cmake(package, tmp_path):
     manual = (tools.ROOT / "docs/embedding.md").read_text()
     [program] = re.findall(r"```c\n(.*?)```", manual, re.S)
-    (tmp_path / "peek.c").write_text(program)
-    libraries = find_library(package, "kernelc").parent
-    run(
-        *(BUILD_SETTINGS["CMAKE_C_COMPILER"], "-std=c99", "-pedantic-errors", "peek.c"),
-        *BUILD_SETTINGS["CMAKE_CXX_FLAGS"].split(),
-        *("-I", package / "include", "-L", libraries, "-lkernelc"),
-        cwd=tmp_path,
-    )
-    output = run(tmp_path / "a.out", env={"LD_LIBRARY_PATH": str(libraries)})
+    output = build_without_cmake(package, tmp_path, program, "-lkernelc")
     assert output == "x[0] = 0.5\nx[1] = 4\n"
 
 

@@ -4,6 +4,7 @@ Functions named `child_*` run in a process of their own.
 """
 
 import contextlib
+import io
 import os
 import signal
 import subprocess
@@ -63,6 +64,21 @@ def child_launches():
 
 def test_a_launch_is_interrupted_and_the_kernel_still_works():
     call_in_child(child_launches)
+
+
+def child_printing():
+    text = KERNELS.read_text().replace(
+        "sequential) {", 'sequential) {\nkernel.print "here"', 1
+    )
+    for device in "interp", "cpu":
+        steps = kernelc.compile(text, device).steps
+        with contextlib.redirect_stdout(io.StringIO()) as printed, interrupted():
+            count(steps, 2**62)
+        assert printed.getvalue().startswith("here\n")
+
+
+def test_an_interrupted_launch_shows_what_it_printed():
+    call_in_child(child_printing)
 
 
 def child_own_handler():

@@ -67,6 +67,9 @@ def test_the_tools_keep_labels_as_text(text, tmp_path):
     tools.launch(source, [np.int32(7)], 0, tmp_path, "--trace", trace)
     assert list_names(trace, "i") == {text}
     assert list_names(trace, "X") == {get_name(text)}
+    tools.run_tool(tools.ROOT / "scripts/draw_trace.py", trace, tmp_path / "trace.svg")
+    title = ElementTree.parse(tmp_path / "trace.svg").find(".//{*}title")
+    assert len(title) == 0 and len(title.text) == len(get_name(text) + ": program 0")
 
     module = tools.SM_90A.compile(source, tmp_path / "k.kmod", "--trace")
     tools.assemble(module, "sm_90a")

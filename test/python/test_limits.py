@@ -18,6 +18,7 @@ LIMITS = [
     (kernels.rank, 32, 32, "an array or a ref has at most 32 dimensions, but got"),
     (kernels.grid_axes, 32, 32, "a grid has at most 32 axes, but got"),
     (kernels.parallel_axes, 32, 32, "a grid has at most 32 axes, but got"),
+    (kernels.undeclared_axes, 32, 32, "a grid has at most 32 axes, but got"),
     (kernels.loop_axes, 32, 32, "a kernel.nd_loop has at most 32 axes, but got"),
     (kernels.nested_loops, 64, 64, "regions nest at most 64 deep"),
     (kernels.nested_branches, 64, 64, "regions nest at most 64 deep"),
@@ -29,6 +30,7 @@ LIMITS = [
     (kernels.mask_depth, 256, 32, "masks nest at most 256 deep"),
     (kernels.mask_parts, 512, 8, "a mask has at most 512 parts"),
     (kernels.shared_masks, 7, 7, "a mask has at most 512 parts"),
+    (kernels.launch_words, 3072, 32, "a kernel has at most 3072 named sizes"),
     (kernels.tile, 2**30, 2**18, "a tile holds at most 2^30 elements"),
     (kernels.scratch, 2**30, 2**20, "scratch holds at most 2^30 elements"),
 ]
@@ -68,6 +70,7 @@ def test_a_kernel_at_a_limit_runs(kernel, limit, quick, refusal, device, full):
 
 
 @each_limit
+@pytest.mark.uninstrumented
 def test_the_next_kernel_is_refused(kernel, limit, quick, refusal, tmp_path):
     kernelc.compile(kernel(limit)[0], "interp")
     ir = kernel(limit + 1)[0]
@@ -79,9 +82,10 @@ def test_the_next_kernel_is_refused(kernel, limit, quick, refusal, tmp_path):
 
 
 @each_limit
+@pytest.mark.uninstrumented
 def test_a_kernel_far_past_a_limit_is_refused(kernel, limit, quick, refusal, tmp_path):
     source = tmp_path / "k.mlir"
-    source.write_text(kernel(2**62 if limit == 2**30 else 1000)[0])
+    source.write_text(kernel(2**62 if limit == 2**30 else max(1000, 4 * limit))[0])
     error = run_capped("kernel-translate", source, "-o", tmp_path / "k.kmod")
     assert refusal in error or "brackets may nest at most 256 deep" in error
     assert len(error) < 2000
@@ -99,6 +103,7 @@ def test_a_pipeline_checks_the_limits_only_on_its_input(tmp_path):
 
 
 @pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.uninstrumented
 def test_what_does_not_fit_in_memory_is_an_error(device, tmp_path):
     temporary = kernels.temporary(2**40)
     for ir in (kernels.tile(2**30)[0], kernels.scratch(2**30)[0], temporary):
@@ -107,6 +112,7 @@ def test_what_does_not_fit_in_memory_is_an_error(device, tmp_path):
 
 
 @pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.uninstrumented
 def test_a_grid_of_too_many_programs_is_an_error(device, tmp_path):
     error = launch_capped(tmp_path, kernels.programs(2**32), f"--device={device}")
     assert re.search(r"\[4294967296, 4294967296\].* 64 bits", error)

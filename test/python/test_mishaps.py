@@ -298,5 +298,6 @@ def child_launching(is_full):
         check(f"{device} fails", partial(fail, device), few)
 
 
+@pytest.mark.uninstrumented
 def test_launches_do_not_grow_memory(full):
     call_in_child(child_launching, full)

@@ -101,7 +101,7 @@ def test_module_files(saved, tmp_path):
     with pytest.raises(kernelc.ModuleFileError, match="nowhere"):
         kernelc.load(saved).save(tmp_path / "nowhere" / "a.kmod")
     with pytest.raises(ValueError, match="only the levels that it was saved with"):
-        kernelc.load(saved).save(copy, isas=["generic"])
+        kernelc.load(saved).save(copy, cpu_isas=["generic"])
 
 
 def test_saving_for_another_level(tmp_path, monkeypatch):
@@ -109,8 +109,8 @@ def test_saving_for_another_level(tmp_path, monkeypatch):
     # Not UTF-8.
     path = tmp_path / os.fsdecode(b"\xff.kmod")
     with pytest.raises(kernelc.CompileError, match="avx3"):
-        module.save(path, isas=["avx3"])
-    module.save(path, isas=["generic"])
+        module.save(path, cpu_isas=["avx3"])
+    module.save(path, cpu_isas=["generic"])
     monkeypatch.setenv("KERNELC_CPU_ISA", "generic")
     assert_array_equal(kernelc.load(path).double(X), 2 * X)
 
@@ -150,7 +150,9 @@ def test_trace(device, tmp_path):
         get_kernel("double", device)(X)
     report(np.int32([5]))
 
-    assert inner.values == [kernelc.TraceValue("x", 4, (0,), "report")]
+    assert inner.values == [
+        kernelc.TraceValue(label="x", value=4, point=(0,), kernel="report")
+    ]
     assert [(v.value, v.point) for v in outer.values] == [
         (2, (0,)),
         (3, (1,)),
@@ -183,14 +185,18 @@ def test_traced_values_keep_their_types():
 
 def test_a_launch_uses_every_core():
     cores = len(os.sched_getaffinity(0))
-    _, seen = get_kernel("meet")(np.int32(cores), np.zeros((), np.int32), P=cores)
+    _, seen = get_kernel("meet")(
+        np.int32(cores), np.zeros((), np.int32), sizes={"P": cores}
+    )
     assert seen.tolist() == [cores] * cores
 
 
 def test_a_launch_releases_the_gil():
     meet, arrived = get_kernel("meet"), np.zeros((), np.int32)
     with ThreadPoolExecutor(2) as threads:
-        results = threads.map(lambda _: meet(np.int32(2), arrived, P=1), range(2))
+        results = threads.map(
+            lambda _: meet(np.int32(2), arrived, sizes={"P": 1}), range(2)
+        )
         assert [seen.tolist() for _, seen in results] == [[2], [2]]
 
 

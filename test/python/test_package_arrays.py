@@ -125,10 +125,10 @@ def test_arrays_of_no_dimensions():
 def test_sizes_that_no_input_gives():
     count = get_kernel("count")
     start = np.array(5, np.int32)
-    numbers, after = count(start, N=np.int64(3))
+    numbers, after = count(start, sizes={"N": np.int64(3)})
     assert numbers.tolist() == [5, 6, 7] and after is start
     assert count(start, out=np.empty(2, np.int32))[0].tolist() == [8, 9]
-    assert count(start, N=0)[0].shape == (0,)
+    assert count(start, sizes={"N": 0})[0].shape == (0,)
 
     for sizes, error, message in [
         ({}, kernelc.LaunchError, r"\bN\b"),
@@ -138,10 +138,12 @@ def test_sizes_that_no_input_gives():
         ({"N": 2**50}, kernelc.LaunchError, "out of memory"),
         ({"N": 2**63}, TypeError, "size N must be a 64-bit integer"),
         ({"N": 2.0}, TypeError, "size N must be a 64-bit integer"),
-        ({"N": 3, "out": numbers}, TypeError, "not both"),
+        ([3], TypeError, "sizes must map names to integers"),
     ]:
         with pytest.raises(error, match=message):
-            count(start, **sizes)
+            count(start, sizes=sizes)
+    with pytest.raises(TypeError, match="not both"):
+        count(start, sizes={"N": 3}, out=numbers)
     assert start == 10
 
 
@@ -201,4 +203,4 @@ def test_wrong_calls():
     with pytest.raises(kernelc.LaunchError, match="threads"):
         double(X, threads=-1)
     with pytest.raises(TypeError, match="threads must be"):
-        double(X, threads=None)
+        double(X, threads="2")

@@ -60,10 +60,7 @@ bool gpuCheckLoad(const char *path, const char *deviceName,
   Expected<Module> module = Module::load(path);
   if (!module)
     return fail(module.error());
-  Expected<const CompiledKernel *> kernel = module->findKernel("");
-  if (!kernel)
-    return fail(kernel.error());
-  auto executable = createExecutable(**kernel, *device);
+  auto executable = module->createExecutable("", {*device});
   if (!executable)
     return fail(executable.error());
   *result = executable->release();

@@ -43,7 +43,7 @@ def _make_arrays(kernel: kernelc.Kernel, case: Any) -> list[Any]:
         elif rule:
             arrays.append(np.zeros_like(rule.values))
         else:
-            shape = [int(sizes.get(extent, extent)) for extent in parameter.shape]
+            shape = [int(sizes.get(extent, extent)) for extent in parameter.extents]
             arrays.append(np.zeros(shape, DTYPES[parameter.dtype]))
     return arrays
 

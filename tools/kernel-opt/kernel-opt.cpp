@@ -5,7 +5,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Compiler/Compiler.h"
 #include "Compiler/Registration.h"
 #include "Compiler/Tools.h"
 #include "Runtime/File.h"

@@ -76,7 +76,10 @@ static Status checkType(const Signature &signature, const Input &input) {
   return makeError(
       input.origin, ": argument '", input.parameter->name, "' of kernel @",
       signature.name, " must have type ", getName(wanted), ", but has type ",
-      getName(given), "; save it with .astype(", getNumPyName(wanted), ")",
+      getName(given), "; save it with ",
+      // np.load gives bf16 as raw bytes.
+      given == DType::BF16 ? ".view(ml_dtypes.bfloat16)" : "", ".astype(",
+      getNumPyName(wanted), ")",
       mayHoldBits ? ", or with .view in place of .astype if it holds the bits"
                   : "");
 }

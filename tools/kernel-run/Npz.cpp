@@ -17,6 +17,7 @@
 #include <climits>
 
 #define ZLIB_CONST
+#include <map>
 #include <zlib.h>
 
 using namespace kernelc;
@@ -168,6 +169,7 @@ Expected<std::vector<NpzMember>> kernelc::listNpz(std::string_view bytes) {
   if (!entries)
     return entries.error();
   std::vector<NpzMember> members;
+  std::map<std::string_view, size_t> positions;
   for (Fields directory(*entries); directory.hasMore();) {
     std::optional<NpzMember> member = takeMember(directory, bytes);
     if (!member)
@@ -175,7 +177,12 @@ Expected<std::vector<NpzMember>> kernelc::listNpz(std::string_view bytes) {
     if (!member->name.ends_with(kSuffix))
       continue;
     member->name.remove_suffix(kSuffix.size());
-    members.push_back(*member);
+    // As for NumPy, an appended member replaces one of its name.
+    auto [known, isNew] = positions.emplace(member->name, members.size());
+    if (isNew)
+      members.push_back(*member);
+    else
+      members[known->second] = *member;
   }
   return members;
 }

@@ -120,15 +120,17 @@ static constexpr std::array kOptions = std::to_array<Option>({
      setCount<&RunOptions::repeat, kMaxRepeat>},
     {"check", "", "Compare the outputs with the interpreter's",
      setFlag<&RunOptions::check>},
-    {"tune", "", "Find and remember the fastest block sizes",
+    {"tune", "", "Use the fastest block sizes, found once and kept",
      setFlag<&RunOptions::tune>},
+    {"tune-again", "", "The same, but find them anew",
+     setFlag<&RunOptions::tuneAgain>},
     {"tolerance", "R", "The tolerance of --check and --tune for floats",
      setTolerance},
     {"trace", "T.json", "Write trace values and program spans for Perfetto",
      setText<&RunOptions::trace>},
-    {"stats", "", "Print the simulator's counters",
+    {"sim-stats", "", "Print the simulator's counters",
      setFlag<&RunOptions::stats>},
-    {"seed", "N", "The simulator's order of blocks and warps", setSeed},
+    {"sim-seed", "N", "The simulator's order of blocks and warps", setSeed},
     {"remarks", "", "Show the compiler's remarks",
      setFlag<&RunOptions::remarks>},
     {"cpu-isa", "LEVEL",
@@ -225,10 +227,11 @@ kernelc::parseRunOptions(std::span<const char *const> words) {
       return Error{"--output: " + path +
                    " would hold every output; name it alone, or name a .npy "
                    "file for each"};
+  options.tune |= options.tuneAgain;
   if (options.tolerance && !options.check && !options.tune)
     return Error{"--tolerance needs --check or --tune"};
   if ((options.stats || options.seed) && !isSimulated(options.device))
-    return Error{std::string(options.stats ? "--stats" : "--seed") +
+    return Error{std::string(options.stats ? "--sim-stats" : "--sim-seed") +
                  " needs --device sim:sm_80 or sim:sm_90a"};
   return options;
 }

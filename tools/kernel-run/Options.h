@@ -18,6 +18,7 @@ struct RunOptions {
   int repeat = 0;
   bool check = false;
   bool tune = false;
+  bool tuneAgain = false;
   std::optional<double> tolerance;
   std::string trace;
   std::optional<CpuIsa> cpuIsa;

@@ -2,11 +2,15 @@
 //
 // Block sizes are literals in the IR, so a candidate is the text with other
 // numbers. A comment names them, which leaves the file valid for every tool.
+// A number that is no block size changes too, and other inputs may show that,
+// so only a run that asks for it takes a winner.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Tuning.h"
 
+#include "Compiler/CacheNotes.h"
+#include "Runtime/ModuleContents.h"
 #include "Tuning/Tuner.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -136,28 +140,23 @@ static std::string identify(const std::string &ir, const Signature &signature,
     identity += formatShape(array.shape) + formatShape(array.strides);
   for (std::optional<CpuIsa> isa : {options.cpuIsa, options.cpuVectorShape})
     identity.append(" ").append(isa ? getName(*isa) : "");
-  return identity + "\n" + ir;
+  return hashNote(identity + "\n" + ir);
 }
 
-Expected<std::optional<std::string>>
-kernelc::findTunedText(const std::string &ir, const Signature &signature,
-                       std::span<const ArrayView> arrays,
-                       const RunOptions &options, const CompileFn &compile) {
+Expected<std::string> kernelc::findTunedText(const std::string &ir,
+                                             const Signature &signature,
+                                             std::span<const ArrayView> arrays,
+                                             const RunOptions &options,
+                                             const CompileFn &compile) {
   Expected<Options> settings = Options::fromEnvironment();
   if (!settings)
     return settings.error();
   settings->tolerance = options.tolerance;
-  if (options.tune)
-    settings->mode = Mode::Again;
-  else if (!canBeTimed(options.device))
-    return std::nullopt;
+  settings->mode = options.tuneAgain ? Mode::Again : Mode::Missing;
 
   std::vector<StringRef> tokens =
-      splitTokens(Module::isModuleFile(ir) ? StringRef() : ir);
+      splitTokens(ModuleContents::isModuleFile(ir) ? StringRef() : ir);
   Expected<std::vector<Knob>> knobs = parseKnobs(ir, tokens, options.file);
-  // Unless the user asks for tuning, such a comment may be any prose.
-  if (!knobs && !options.tune)
-    return std::nullopt;
   if (!knobs)
     return knobs.error();
 
@@ -178,10 +177,8 @@ kernelc::findTunedText(const std::string &ir, const Signature &signature,
   Expected<std::optional<Choice>> winner = findWinner(problem, *settings);
   if (!winner)
     return winner.error();
-  if (!*winner)
-    return std::nullopt;
-  if (options.remarks)
-    std::fprintf(stderr, "%s: remark: using the tuned blocks %s\n",
-                 options.file.c_str(), problem.describe(**winner).c_str());
-  return substitute(tokens, *knobs, **winner);
+  Choice choice = winner->value_or(Choice(knobs->size()));
+  std::fprintf(stderr, "%s: using the blocks %s\n", options.file.c_str(),
+               problem.describe(choice).c_str());
+  return substitute(tokens, *knobs, choice);
 }

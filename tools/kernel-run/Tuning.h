@@ -11,11 +11,12 @@ using CompileFn =
     std::function<Expected<std::unique_ptr<Executable>>(const std::string &ir)>;
 
 /// `ir` with the winning values in place of the numbers that its "// blocks:"
-/// line lists, or nothing if it has no winner. `compile` builds a candidate.
-Expected<std::optional<std::string>>
-findTunedText(const std::string &ir, const Signature &signature,
-              std::span<const ArrayView> arrays, const RunOptions &options,
-              const CompileFn &compile);
+/// line lists. `compile` builds a candidate.
+Expected<std::string> findTunedText(const std::string &ir,
+                                    const Signature &signature,
+                                    std::span<const ArrayView> arrays,
+                                    const RunOptions &options,
+                                    const CompileFn &compile);
 
 } // namespace kernelc
 

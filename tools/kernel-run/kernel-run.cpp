@@ -1,11 +1,13 @@
 //===- kernel-run.cpp - Runs a kernel on .npy arrays ----------------------===//
 
 #include "Arrays.h"
-#include "Compiler/Compiler.h"
+#include "Compiler/Switches.h"
 #include "Compiler/Tools.h"
+#include "Compiler/Variants.h"
 #include "Interpreter/Interpreter.h"
+#include "Npz.h"
 #include "Options.h"
-#include "Runtime/GpuDevice.h"
+#include "Runtime/GpuExecutable.h"
 #include "Timing.h"
 #include "Tuning.h"
 #include "Tuning/Compare.h"
@@ -14,6 +16,7 @@
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
+#include <fstream>
 
 using namespace kernelc;
 using mlir::kernel::Interpreter;
@@ -46,21 +49,24 @@ createDevice(const RunOptions &options, const std::optional<Module> &module,
                    ", but not " + std::string(getName(*options.cpuIsa))};
   }
 
-  compileOptions->vectorShape = options.cpuVectorShape;
+  Switches switches = Switches::of(*compileOptions);
+  switches.vectorShape = options.cpuVectorShape;
+  switches.applyTo(*compileOptions);
   if (options.remarks)
     compileOptions->onRemark = [](std::string_view remark) {
       std::fprintf(stderr, "%s\n", std::string(remark).c_str());
     };
   DeviceOptions device{options.device, options.cpuIsa, options.seed};
   if (module)
-    return createExecutable(*module, options.kernel, device, *compileOptions);
+    return createCompilingExecutable(*module, options.kernel, device,
+                                     *compileOptions);
   return source.createExecutable(options.kernel, device, *compileOptions);
 }
 
 static Expected<Engines> createEngines(const RunOptions &options,
                                        const std::string &bytes) {
   std::optional<Module> module;
-  if (Module::isModuleFile(bytes)) {
+  if (ModuleContents::isModuleFile(bytes)) {
     Expected<Module> decoded = Module::deserialize(bytes);
     if (!decoded)
       return Error{options.file + ": " + decoded.error().message};
@@ -79,13 +85,13 @@ static Expected<Engines> createEngines(const RunOptions &options,
     return device.error();
   if (!options.check)
     return Engines{std::move(*device)};
-  auto reference = source->createInterpreter(options.kernel);
+  auto reference = createInterpreter(*source, options.kernel);
   if (!reference)
     return reference.error();
   return Engines{std::move(*device), std::move(*reference)};
 }
 
-/// The device with the tuned block sizes, or null if there are none.
+/// The device with the tuned block sizes.
 static Expected<std::unique_ptr<Executable>>
 createTunedDevice(const RunOptions &options, const std::string &bytes,
                   const Signature &signature, const LaunchArrays &arrays) {
@@ -99,20 +105,24 @@ createTunedDevice(const RunOptions &options, const std::string &bytes,
   };
   RunOptions quiet = options;
   quiet.remarks = false;
-  Expected<std::optional<std::string>> tuned =
+  Expected<std::string> tuned =
       findTunedText(bytes, signature, arrays.getViews(), options,
                     [&](const std::string &ir) { return compile(ir, quiet); });
   if (!tuned)
     return tuned.error();
-  if (!*tuned)
-    return nullptr;
-  return compile(**tuned, options);
+  return compile(*tuned, options);
 }
 
 static bool wouldReplace(const std::string &written, const std::string &read) {
   std::error_code absent;
   return std::filesystem::is_regular_file(written, absent) &&
          std::filesystem::equivalent(written, read, absent);
+}
+
+static bool holdsArchive(const std::string &path) {
+  std::string start(4, '\0');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  return isNpzFile(start);
 }
 
 static Status checkOutputPaths(const Signature &signature,
@@ -123,7 +133,7 @@ static Status checkOutputPaths(const Signature &signature,
     if (wouldReplace(path, options.file))
       return Error{path + ": an output would replace the kernel's file"};
     for (const std::string &input : options.inputs)
-      if (input.ends_with(".npz") && wouldReplace(path, input))
+      if (wouldReplace(path, input) && holdsArchive(input))
         return Error{path + ": an output would replace all the arrays of this "
                             "input; name another file"};
   }
@@ -220,7 +230,7 @@ static Status run(const RunOptions &options) {
   Expected<std::string> bytes = readFile(options.file);
   if (!bytes)
     return bytes.error();
-  if (!Module::isModuleFile(*bytes))
+  if (!ModuleContents::isModuleFile(*bytes))
     *bytes = decodeText(*bytes);
   Expected<Engines> engines = createEngines(options, *bytes);
   if (!engines)
@@ -232,11 +242,12 @@ static Status run(const RunOptions &options) {
     return arrays.error();
   if (Status status = checkOutputPaths(signature, options); !status)
     return status;
-  auto tuned = createTunedDevice(options, *bytes, signature, *arrays);
-  if (!tuned)
-    return tuned.error();
-  if (*tuned)
+  if (options.tune) {
+    auto tuned = createTunedDevice(options, *bytes, signature, *arrays);
+    if (!tuned)
+      return tuned.error();
     engines->device = std::move(*tuned);
+  }
 
   Trace trace;
   if (Status status = execute(*engines, *arrays, options, trace); !status)

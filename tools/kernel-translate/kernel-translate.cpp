@@ -1,7 +1,8 @@
 //===- kernel-translate.cpp - Compiles kernel IR --------------------------===//
 
-#include "Compiler/Compiler.h"
+#include "Compiler/Switches.h"
 #include "Compiler/Tools.h"
+#include "Compiler/Variants.h"
 #include "Runtime/File.h"
 
 #include "llvm/Support/CommandLine.h"
@@ -48,7 +49,8 @@ struct Arguments {
   cl::list<std::string> isas{
       "cpu-isa", cl::value_desc("LEVEL,..."), cl::CommaSeparated,
       cl::desc(
-          "generic, avx2, avx512 or avx512bf16 (default: the host's best)"),
+          "generic, avx2, avx512 or avx512bf16 (default: all for a module, "
+          "and the host's best for text)"),
       cl::cat(category)};
   cl::opt<std::string> vectorShape{
       "cpu-vector-shape", cl::value_desc("LEVEL"),
@@ -78,6 +80,8 @@ static Status checkArguments(const Arguments &arguments,
                        arguments.isas.getNumOccurrences() ||
                        arguments.vectorShape.getNumOccurrences()))
     return Error{"the options --cpu-* need the target cpu"};
+  if (isModule && arguments.strided)
+    return Error{"--strided is for text: a module serves any strides"};
   if (!isModule && arguments.isas.size() > 1)
     return Error{"text is for one level, but --cpu-isa names " +
                  std::to_string(arguments.isas.size())};
@@ -102,14 +106,16 @@ static Expected<CompileOptions> getCompileOptions(const Arguments &arguments) {
     Expected<CpuIsa> isa = parseCpuIsa(arguments.vectorShape);
     if (!isa)
       return isa.error();
-    options.vectorShape = *isa;
+    Switches switches = Switches::of(options);
+    switches.vectorShape = *isa;
+    switches.applyTo(options);
   }
   return options;
 }
 
-/// Never empty.
+/// Empty only for a module, which then gets them all.
 static Expected<std::vector<CpuIsa>> getLevels(const Arguments &arguments) {
-  if (arguments.isas.empty()) {
+  if (arguments.isas.empty() && arguments.emit != "module") {
     Expected<CpuIsa> isa = getDefaultCpuIsa(arguments.architecture);
     if (!isa)
       return isa.error();
@@ -153,17 +159,17 @@ static Expected<std::string> compile(const Arguments &arguments,
   if (!targets.cpu) {
     GpuVariantSpec spec{*targets.gpuTargets.begin(), !arguments.strided,
                         arguments.trace};
-    return arguments.emit == "ptx" ? source->compileToPtx(spec, *options)
-                                   : source->compileToCubin(spec, *options);
+    return arguments.emit == "ptx" ? compileToPtx(*source, spec, *options)
+                                   : compileToCubin(*source, spec, *options);
   }
 
   VariantSpec spec{
       arguments.architecture, targets.isas.front(), {}, arguments.trace};
   if (!arguments.strided)
     spec.predicates.push_back(LaunchPredicate::UnitStride);
-  return source->compileToText(arguments.emit == "llvm" ? CodeText::LLVM
-                                                        : CodeText::Assembly,
-                               spec, *options);
+  return compileToText(
+      *source, arguments.emit == "llvm" ? CodeText::LLVM : CodeText::Assembly,
+      spec, *options);
 }
 
 static Status translate(const Arguments &arguments) {

@@ -3,7 +3,9 @@
 #ifndef KERNELC_LIB_RUNTIME_GPU_DRIVER_H
 #define KERNELC_LIB_RUNTIME_GPU_DRIVER_H
 
+#include "Runtime/CheckedLaunch.h"
 #include "Runtime/CudaDriver.h"
+#include "Runtime/GpuCode.h"
 #include "Runtime/GpuDevice.h"
 
 #include <map>

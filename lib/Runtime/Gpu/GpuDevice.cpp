@@ -5,6 +5,7 @@
 #include "../ProcessState.h"
 #include "../Settings.h"
 #include "../Support.h"
+#include "Runtime/GpuExecutable.h"
 #include "Stream.h"
 
 using namespace kernelc;
@@ -36,6 +37,13 @@ Expected<GpuDevice> GpuDevice::open(Device device) {
     return openCuda();
   return openSimulator(device == Device::SimSm80 ? GpuTarget::Sm80
                                                  : GpuTarget::Sm90a);
+}
+
+Expected<GpuDevice> kernelc::openGpu(const DeviceOptions &options) {
+  Expected<GpuDevice> gpu = GpuDevice::open(options.device);
+  if (gpu)
+    gpu->seed = options.simulatorSeed;
+  return gpu;
 }
 
 Expected<GpuTarget> GpuDevice::getTarget() const {

@@ -3,6 +3,7 @@
 #include "Driver.h"
 
 #include "../Settings.h"
+#include "Runtime/GpuExecutable.h"
 #include "Runtime/Stop.h"
 #include "Simulator/Simulator.h"
 #include "Stream.h"

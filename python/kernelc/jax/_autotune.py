@@ -169,6 +169,8 @@ class _Problem:
         obstacle = _find_obstacle(self._arrays, constants)
         types = ", ".join(jax.typeof(array).str_short() for array in self._arrays)
 
+        knobs = [(key, list(map(_describe, v))) for key, v in self._space.items()]
+
         def show(line: str) -> None:
             if settings.progress:
                 print(line, file=sys.stderr, flush=True)
@@ -176,9 +178,9 @@ class _Problem:
         with jax.core.eval_context(), jax.disable_jit(False):
             winner = _compiler.find_winner(
                 f"{name}({types})",
-                hashlib.sha256(f"{name}\n{text}".encode()).hexdigest(),
+                hashlib.sha256(f"{name}\n{knobs}\n{text}".encode()).hexdigest(),
                 device,
-                [(key, list(map(_describe, v))) for key, v in self._space.items()],
+                knobs,
                 None if obstacle else self._start,
                 show,
                 settings.again,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kernelc._compiler.builder import BuildError
+from kernelc._errors import CompileError
 
 
 class Location(NamedTuple):
@@ -18,7 +19,7 @@ class Location(NamedTuple):
         return f"{self.file}:{self.line}:{self.column}"
 
 
-class UnsupportedError(NotImplementedError):
+class UnsupportedError(CompileError, NotImplementedError):
     """Reads `file:line:column: cannot compile 'primitive': reason`.
 
     A rule gives only the reason. The rest is filled in from its equation.

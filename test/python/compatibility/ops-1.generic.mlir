@@ -14,311 +14,369 @@
 #map13 = affine_map<() -> (16)>
 #map14 = affine_map<() -> (2, 2, 4)>
 #map15 = affine_map<() -> (2, 8, 8)>
+#map16 = affine_map<() -> (2)>
 "builtin.module"() ({
   "kernel.func"() <{parameters = [#kernel.parameter<"x", in, #map, i32>, #kernel.parameter<"order", in, #map1, ui8>, #kernel.parameter<"sums", out, #map2, i32>, #kernel.parameter<"windows", out, #map3, i32>, #kernel.parameter<"counts", inout, #map4, i32>], size_names = ["M", "N"], sym_name = "structure"}> ({
-  ^bb0(%arg59: !kernel.ref<?x?xi32>, %arg60: !kernel.ref<2xi8>, %arg61: !kernel.ref<?xi32>, %arg62: !kernel.ref<2x?xi32>, %arg63: !kernel.ref<4x4xi32>):
-    %140 = "kernel.size"() <{size_name = "M"}> : () -> index
-    %141 = "kernel.dim"(%arg59) <{dim = 1 : i64}> : (!kernel.ref<?x?xi32>) -> index
-    %142 = "arith.constant"() <{value = 0 : index}> : () -> index
-    %143 = "arith.constant"() <{value = 4 : index}> : () -> index
-    %144 = "arith.ceildivsi"(%140, %143) : (index, index) -> index
-    %145 = "arith.ceildivsi"(%141, %143) : (index, index) -> index
-    %146 = "kernel.temporary"(%140) : (index) -> !kernel.ref<?xi32>
-    %147 = "kernel.block_spec"(%arg59) <{dims = [#kernel.block_dim<blocked, 4, 0, 0>, #kernel.block_dim<blocked, 4, 0, 0>]}> ({
-    ^bb0(%arg80: index, %arg81: index):
-      "kernel.yield"(%arg80, %arg81) : (index, index) -> ()
+  ^bb0(%arg72: !kernel.ref<?x?xi32>, %arg73: !kernel.ref<2xi8>, %arg74: !kernel.ref<?xi32>, %arg75: !kernel.ref<2x?xi32>, %arg76: !kernel.ref<4x4xi32>):
+    %179 = "kernel.size"() <{size_name = "M"}> : () -> index
+    %180 = "kernel.dim"(%arg72) <{dim = 1 : i64}> : (!kernel.ref<?x?xi32>) -> index
+    %181 = "arith.constant"() <{value = 0 : index}> : () -> index
+    %182 = "arith.constant"() <{value = 4 : index}> : () -> index
+    %183 = "arith.ceildivsi"(%179, %182) : (index, index) -> index
+    %184 = "arith.ceildivsi"(%180, %182) : (index, index) -> index
+    %185 = "kernel.temporary"(%179) : (index) -> !kernel.ref<?xi32>
+    %186 = "kernel.block_spec"(%arg72) <{dims = [#kernel.block_dim<blocked, 4, 0, 0>, #kernel.block_dim<blocked, 4, 0, 0>]}> ({
+    ^bb0(%arg93: index, %arg94: index):
+      "kernel.yield"(%arg93, %arg94) : (index, index) -> ()
     }) : (!kernel.ref<?x?xi32>) -> !kernel.spec<4x4xi32>
-    %148 = "kernel.block_spec"(%146) <{dims = [#kernel.block_dim<blocked, 4, 0, 0>]}> ({
-    ^bb0(%arg78: index, %arg79: index):
-      "kernel.yield"(%arg78) : (index) -> ()
+    %187 = "kernel.block_spec"(%185) <{dims = [#kernel.block_dim<blocked, 4, 0, 0>]}> ({
+    ^bb0(%arg91: index, %arg92: index):
+      "kernel.yield"(%arg91) : (index) -> ()
     }) : (!kernel.ref<?xi32>) -> !kernel.spec<4xi32>
-    "kernel.grid"(%144, %145, %147, %148) <{axis_kinds = [#kernel.axis<parallel>, #kernel.axis<sequential>], operandSegmentSizes = array<i32: 2, 2>}> ({
-    ^bb0(%arg71: index, %arg72: index, %arg73: !kernel.ref<4x4xi32>, %arg74: !kernel.ref<4xi32>, %arg75: !kernel.ref<4xi32>):
-      %163 = "arith.cmpi"(%arg72, %142) <{predicate = 0 : i64}> : (index, index) -> i1
-      "scf.if"(%163) ({
-        %169 = "arith.constant"() <{value = dense<0> : tensor<4xi32>}> : () -> tensor<4xi32>
-        "kernel.store"(%169, %arg75) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<4xi32>, !kernel.ref<4xi32>) -> ()
+    "kernel.grid"(%183, %184, %186, %187) <{axis_kinds = [#kernel.axis<parallel>, #kernel.axis<sequential>], operandSegmentSizes = array<i32: 2, 2>}> ({
+    ^bb0(%arg84: index, %arg85: index, %arg86: !kernel.ref<4x4xi32>, %arg87: !kernel.ref<4xi32>, %arg88: !kernel.ref<4xi32>):
+      %202 = "arith.cmpi"(%arg85, %181) <{predicate = 0 : i64}> : (index, index) -> i1
+      "scf.if"(%202) ({
+        %208 = "arith.constant"() <{value = dense<0> : tensor<4xi32>}> : () -> tensor<4xi32>
+        "kernel.store"(%208, %arg88) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<4xi32>, !kernel.ref<4xi32>) -> ()
         "scf.yield"() : () -> ()
       }, {
       }) : (i1) -> ()
-      %164 = "kernel.load"(%arg73) <{operandSegmentSizes = array<i32: 1, 0, 0, 0>}> : (!kernel.ref<4x4xi32>) -> tensor<4x4xi32>
-      %165 = "kernel.reduce"(%164) <{dims = array<i64: 1>}> ({
-      ^bb0(%arg76: i32, %arg77: i32):
-        %168 = "arith.addi"(%arg76, %arg77) <{overflowFlags = #arith.overflow<none>}> : (i32, i32) -> i32
-        "kernel.yield"(%168) : (i32) -> ()
+      %203 = "kernel.load"(%arg86) <{operandSegmentSizes = array<i32: 1, 0, 0, 0>}> : (!kernel.ref<4x4xi32>) -> tensor<4x4xi32>
+      %204 = "kernel.reduce"(%203) <{dims = array<i64: 1>}> ({
+      ^bb0(%arg89: i32, %arg90: i32):
+        %207 = "arith.addi"(%arg89, %arg90) <{overflowFlags = #arith.overflow<none>}> : (i32, i32) -> i32
+        "kernel.yield"(%207) : (i32) -> ()
       }) : (tensor<4x4xi32>) -> tensor<4xi32>
-      %166 = "kernel.load"(%arg75) <{operandSegmentSizes = array<i32: 1, 0, 0, 0>}> : (!kernel.ref<4xi32>) -> tensor<4xi32>
-      %167 = "arith.addi"(%166, %165) <{overflowFlags = #arith.overflow<none>}> : (tensor<4xi32>, tensor<4xi32>) -> tensor<4xi32>
-      "kernel.store"(%167, %arg75) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<4xi32>, !kernel.ref<4xi32>) -> ()
-      "kernel.store"(%167, %arg74) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<4xi32>, !kernel.ref<4xi32>) -> ()
+      %205 = "kernel.load"(%arg88) <{operandSegmentSizes = array<i32: 1, 0, 0, 0>}> : (!kernel.ref<4xi32>) -> tensor<4xi32>
+      %206 = "arith.addi"(%205, %204) <{overflowFlags = #arith.overflow<none>}> : (tensor<4xi32>, tensor<4xi32>) -> tensor<4xi32>
+      "kernel.store"(%206, %arg88) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<4xi32>, !kernel.ref<4xi32>) -> ()
+      "kernel.store"(%206, %arg87) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<4xi32>, !kernel.ref<4xi32>) -> ()
     }) : (index, index, !kernel.spec<4x4xi32>, !kernel.spec<4xi32>) -> ()
     "kernel.grid"() <{axis_kinds = [], operandSegmentSizes = array<i32: 0, 0>}> ({
-      "kernel.copy"(%146, %arg61) : (!kernel.ref<?xi32>, !kernel.ref<?xi32>) -> ()
+      "kernel.copy"(%185, %arg74) : (!kernel.ref<?xi32>, !kernel.ref<?xi32>) -> ()
     }) : () -> ()
-    %149 = "kernel.block_spec"(%arg59) <{dims = [#kernel.block_dim<squeezed, 1, 0, 0>, #kernel.block_dim<element, 16, 1, 15>]}> ({
-    ^bb0(%arg70: index):
-      %161 = "kernel.load"(%arg60, %arg70) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (!kernel.ref<2xi8>, index) -> i8
-      %162 = "arith.index_castui"(%161) : (i8) -> index
-      "kernel.yield"(%162, %arg70) : (index, index) -> ()
+    %188 = "kernel.block_spec"(%arg72) <{dims = [#kernel.block_dim<squeezed, 1, 0, 0>, #kernel.block_dim<element, 16, 1, 15>]}> ({
+    ^bb0(%arg83: index):
+      %200 = "kernel.load"(%arg73, %arg83) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (!kernel.ref<2xi8>, index) -> i8
+      %201 = "arith.index_castui"(%200) : (i8) -> index
+      "kernel.yield"(%201, %arg83) : (index, index) -> ()
     }) : (!kernel.ref<?x?xi32>) -> !kernel.spec<16xi32>
-    %150 = "kernel.block_spec"(%arg62) <{dims = [#kernel.block_dim<squeezed, 1, 0, 0>, #kernel.block_dim<blocked, 16, 0, 0>]}> ({
-    ^bb0(%arg69: index):
-      %160 = "arith.constant"() <{value = 0 : index}> : () -> index
-      "kernel.yield"(%arg69, %160) : (index, index) -> ()
+    %189 = "kernel.block_spec"(%arg75) <{dims = [#kernel.block_dim<squeezed, 1, 0, 0>, #kernel.block_dim<blocked, 16, 0, 0>]}> ({
+    ^bb0(%arg82: index):
+      %199 = "arith.constant"() <{value = 0 : index}> : () -> index
+      "kernel.yield"(%arg82, %199) : (index, index) -> ()
     }) : (!kernel.ref<2x?xi32>) -> !kernel.spec<16xi32>
-    %151 = "arith.constant"() <{value = 2 : index}> : () -> index
-    "kernel.grid"(%151, %149, %150) <{axis_kinds = [#kernel.axis<undeclared>], operandSegmentSizes = array<i32: 1, 2>}> ({
-    ^bb0(%arg66: index, %arg67: !kernel.ref<16xi32>, %arg68: !kernel.ref<16xi32>):
-      %159 = "kernel.load"(%arg67) <{operandSegmentSizes = array<i32: 1, 0, 0, 0>}> : (!kernel.ref<16xi32>) -> tensor<16xi32>
-      "kernel.store"(%159, %arg68) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<16xi32>, !kernel.ref<16xi32>) -> ()
+    %190 = "arith.constant"() <{value = 2 : index}> : () -> index
+    "kernel.grid"(%190, %188, %189) <{axis_kinds = [#kernel.axis<undeclared>], operandSegmentSizes = array<i32: 1, 2>}> ({
+    ^bb0(%arg79: index, %arg80: !kernel.ref<16xi32>, %arg81: !kernel.ref<16xi32>):
+      %198 = "kernel.load"(%arg80) <{operandSegmentSizes = array<i32: 1, 0, 0, 0>}> : (!kernel.ref<16xi32>) -> tensor<16xi32>
+      "kernel.store"(%198, %arg81) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<16xi32>, !kernel.ref<16xi32>) -> ()
     }) : (index, !kernel.spec<16xi32>, !kernel.spec<16xi32>) -> ()
-    %152 = "arith.constant"() <{value = 4 : index}> : () -> index
-    %153 = "arith.constant"() <{value = 4 : index}> : () -> index
-    "kernel.grid"(%152, %153) <{axis_kinds = [#kernel.axis<parallel>, #kernel.axis<parallel>], operandSegmentSizes = array<i32: 2, 0>, order = #kernel.snake<minor 1, width 2>, persistent}> ({
-    ^bb0(%arg64: index, %arg65: index):
-      %154 = "arith.muli"(%arg64, %arg65) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
-      %155:2 = "kernel.planar_snake"(%154, %143, %141) <{minor = 0 : i64, width = 3 : i64}> : (index, index, index) -> (index, index)
-      %156 = "kernel.load"(%arg59, %155#0, %155#1) <{operandSegmentSizes = array<i32: 1, 2, 0, 0>}> : (!kernel.ref<?x?xi32>, index, index) -> i32
-      %157 = "kernel.load"(%arg63, %arg64, %arg65) <{operandSegmentSizes = array<i32: 1, 2, 0, 0>}> : (!kernel.ref<4x4xi32>, index, index) -> i32
-      %158 = "arith.addi"(%157, %156) <{overflowFlags = #arith.overflow<none>}> : (i32, i32) -> i32
-      "kernel.store"(%158, %arg63, %arg64, %arg65) <{operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (i32, !kernel.ref<4x4xi32>, index, index) -> ()
+    %191 = "arith.constant"() <{value = 4 : index}> : () -> index
+    %192 = "arith.constant"() <{value = 4 : index}> : () -> index
+    "kernel.grid"(%191, %192) <{axis_kinds = [#kernel.axis<parallel>, #kernel.axis<parallel>], operandSegmentSizes = array<i32: 2, 0>, order = #kernel.snake<minor 1, width 2>, persistent}> ({
+    ^bb0(%arg77: index, %arg78: index):
+      %193 = "arith.muli"(%arg77, %arg78) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
+      %194:2 = "kernel.planar_snake"(%193, %182, %180) <{minor = 0 : i64, width = 3 : i64}> : (index, index, index) -> (index, index)
+      %195 = "kernel.load"(%arg72, %194#0, %194#1) <{operandSegmentSizes = array<i32: 1, 2, 0, 0>}> : (!kernel.ref<?x?xi32>, index, index) -> i32
+      %196 = "kernel.load"(%arg76, %arg77, %arg78) <{operandSegmentSizes = array<i32: 1, 2, 0, 0>}> : (!kernel.ref<4x4xi32>, index, index) -> i32
+      %197 = "arith.addi"(%196, %195) <{overflowFlags = #arith.overflow<none>}> : (i32, i32) -> i32
+      "kernel.store"(%197, %arg76, %arg77, %arg78) <{operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (i32, !kernel.ref<4x4xi32>, index, index) -> ()
     }) : (index, index) -> ()
   }) : () -> ()
   "kernel.func"() <{parameters = [#kernel.parameter<"x", in, #map5, i32>, #kernel.parameter<"copy", out, #map5, i32>, #kernel.parameter<"walk", out, #map6, i64>], size_names = [], sym_name = "schedules"}> ({
-  ^bb0(%arg45: !kernel.ref<4x8xi32>, %arg46: !kernel.ref<4x8xi32>, %arg47: !kernel.ref<3xi64>):
-    %125 = "arith.constant"() <{value = 0 : index}> : () -> index
-    %126 = "arith.constant"() <{value = 1 : index}> : () -> index
-    %127 = "arith.constant"() <{value = 3 : index}> : () -> index
-    %128 = "arith.constant"() <{value = 4 : index}> : () -> index
-    %129 = "arith.constant"() <{value = 8 : index}> : () -> index
-    %130 = "kernel.num_workers"() : () -> index
-    "kernel.grid"(%130) <{axis_kinds = [#kernel.axis<parallel>], operandSegmentSizes = array<i32: 1, 0>}> ({
-    ^bb0(%arg54: index):
-      "kernel.nd_loop"(%128, %129, %arg54, %130) <{operandSegmentSizes = array<i32: 2, 1, 1, 0>}> ({
-      ^bb0(%arg55: index, %arg56: index, %arg57: index, %arg58: index):
-        %139 = "kernel.load"(%arg45, %arg55, %arg56) <{operandSegmentSizes = array<i32: 1, 2, 0, 0>}> : (!kernel.ref<4x8xi32>, index, index) -> i32
-        "kernel.store"(%139, %arg46, %arg55, %arg56) <{operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (i32, !kernel.ref<4x8xi32>, index, index) -> ()
+  ^bb0(%arg58: !kernel.ref<4x8xi32>, %arg59: !kernel.ref<4x8xi32>, %arg60: !kernel.ref<3xi64>):
+    %164 = "arith.constant"() <{value = 0 : index}> : () -> index
+    %165 = "arith.constant"() <{value = 1 : index}> : () -> index
+    %166 = "arith.constant"() <{value = 3 : index}> : () -> index
+    %167 = "arith.constant"() <{value = 4 : index}> : () -> index
+    %168 = "arith.constant"() <{value = 8 : index}> : () -> index
+    %169 = "kernel.num_workers"() : () -> index
+    "kernel.grid"(%169) <{axis_kinds = [#kernel.axis<parallel>], operandSegmentSizes = array<i32: 1, 0>}> ({
+    ^bb0(%arg67: index):
+      "kernel.nd_loop"(%167, %168, %arg67, %169) <{operandSegmentSizes = array<i32: 2, 1, 1, 0>}> ({
+      ^bb0(%arg68: index, %arg69: index, %arg70: index, %arg71: index):
+        %178 = "kernel.load"(%arg58, %arg68, %arg69) <{operandSegmentSizes = array<i32: 1, 2, 0, 0>}> : (!kernel.ref<4x8xi32>, index, index) -> i32
+        "kernel.store"(%178, %arg59, %arg68, %arg69) <{operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (i32, !kernel.ref<4x8xi32>, index, index) -> ()
         "kernel.yield"() : () -> ()
       }) : (index, index, index, index) -> ()
     }) : (index) -> ()
-    %131 = "arith.constant"() <{value = 3 : index}> : () -> index
-    "kernel.grid"(%131) <{axis_kinds = [#kernel.axis<undeclared>], operandSegmentSizes = array<i32: 1, 0>}> ({
-    ^bb0(%arg48: index):
-      %132 = "kernel.nd_loop"(%128, %129, %arg48, %127, %125) <{operandSegmentSizes = array<i32: 2, 1, 1, 1>, tiling = array<i64: 2, 4>}> ({
-      ^bb0(%arg49: index, %arg50: index, %arg51: index, %arg52: index, %arg53: index):
-        %134 = "arith.muli"(%arg53, %127) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
-        %135 = "arith.muli"(%arg49, %arg52) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
-        %136 = "arith.xori"(%arg50, %arg51) : (index, index) -> index
-        %137 = "arith.addi"(%135, %136) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
-        %138 = "arith.addi"(%134, %137) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
-        "kernel.yield"(%138) : (index) -> ()
+    %170 = "arith.constant"() <{value = 3 : index}> : () -> index
+    "kernel.grid"(%170) <{axis_kinds = [#kernel.axis<undeclared>], operandSegmentSizes = array<i32: 1, 0>}> ({
+    ^bb0(%arg61: index):
+      %171 = "kernel.nd_loop"(%167, %168, %arg61, %166, %164) <{operandSegmentSizes = array<i32: 2, 1, 1, 1>, tiling = array<i64: 2, 4>}> ({
+      ^bb0(%arg62: index, %arg63: index, %arg64: index, %arg65: index, %arg66: index):
+        %173 = "arith.muli"(%arg66, %166) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
+        %174 = "arith.muli"(%arg62, %arg65) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
+        %175 = "arith.xori"(%arg63, %arg64) : (index, index) -> index
+        %176 = "arith.addi"(%174, %175) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
+        %177 = "arith.addi"(%173, %176) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
+        "kernel.yield"(%177) : (index) -> ()
       }) : (index, index, index, index, index) -> index
-      %133 = "arith.index_cast"(%132) : (index) -> i64
-      "kernel.store"(%133, %arg47, %arg48) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}> : (i64, !kernel.ref<3xi64>, index) -> ()
+      %172 = "arith.index_cast"(%171) : (index) -> i64
+      "kernel.store"(%172, %arg60, %arg61) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}> : (i64, !kernel.ref<3xi64>, index) -> ()
     }) : (index) -> ()
   }) : () -> ()
   "kernel.func"() <{parameters = [#kernel.parameter<"x", in, #map5, i32>, #kernel.parameter<"gathered", out, #map7, i32>, #kernel.parameter<"edge", out, #map8, i32>, #kernel.parameter<"scattered", inout, #map7, i32>, #kernel.parameter<"cells", inout, #map9, i32>, #kernel.parameter<"before", out, #map10, i32>], size_names = [], sym_name = "memory"}> ({
-  ^bb0(%arg38: !kernel.ref<4x8xi32>, %arg39: !kernel.ref<8xi32>, %arg40: !kernel.ref<2x4xi32>, %arg41: !kernel.ref<8xi32>, %arg42: !kernel.ref<10x8xi32>, %arg43: !kernel.ref<2x8xi32>):
-    %89 = "arith.constant"() <{value = 1 : index}> : () -> index
-    "kernel.grid"(%89) <{axis_kinds = [#kernel.axis<undeclared>], operandSegmentSizes = array<i32: 1, 0>}> ({
-    ^bb0(%arg44: index):
-      %90 = "kernel.iota"() <{dim = 0 : i64}> : () -> tensor<8xi32>
-      %91 = "arith.constant"() <{value = dense<5> : tensor<8xi32>}> : () -> tensor<8xi32>
-      %92 = "arith.constant"() <{value = dense<7> : tensor<8xi32>}> : () -> tensor<8xi32>
-      %93 = "arith.subi"(%92, %90) <{overflowFlags = #arith.overflow<none>}> : (tensor<8xi32>, tensor<8xi32>) -> tensor<8xi32>
-      %94 = "arith.cmpi"(%90, %91) <{predicate = 2 : i64}> : (tensor<8xi32>, tensor<8xi32>) -> tensor<8xi1>
-      %95 = "arith.constant"() <{value = 1 : index}> : () -> index
-      %96 = "kernel.load"(%arg38, %95, %93, %94, %92) <{operandSegmentSizes = array<i32: 1, 2, 1, 1>}> : (!kernel.ref<4x8xi32>, index, tensor<8xi32>, tensor<8xi1>, tensor<8xi32>) -> tensor<8xi32>
-      %97 = "kernel.scratch"() : () -> !kernel.ref<8xi32>
-      "kernel.store"(%96, %97) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<8xi32>, !kernel.ref<8xi32>) -> ()
-      "kernel.copy"(%97, %arg39) : (!kernel.ref<8xi32>, !kernel.ref<8xi32>) -> ()
-      "kernel.store"(%96, %arg41, %93, %94) <{operandSegmentSizes = array<i32: 1, 1, 1, 1>}> : (tensor<8xi32>, !kernel.ref<8xi32>, tensor<8xi32>, tensor<8xi1>) -> ()
-      %98 = "kernel.dim"(%arg40) <{dim = 1 : i64}> : (!kernel.ref<2x4xi32>) -> index
-      %99 = "kernel.view"(%arg38, %arg44, %98) <{dropped = array<i1: false, false>, operandSegmentSizes = array<i32: 1, 1, 1>, padded, static_offsets = array<i64: -9223372036854775808, 3>, steps = array<i64: 3, 2>}> : (!kernel.ref<4x8xi32>, index, index) -> !kernel.ref<2x?xi32>
-      "kernel.copy"(%99, %arg40) : (!kernel.ref<2x?xi32>, !kernel.ref<2x4xi32>) -> ()
-      %100 = "arith.constant"() <{value = 0 : index}> : () -> index
-      %101 = "kernel.atomic"(%96, %arg42, %100, %90, %94) <{kind = #kernel<atomic_kind add>, operandSegmentSizes = array<i32: 1, 1, 2, 1>}> : (tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>, tensor<8xi1>) -> tensor<8xi32>
-      %102 = "arith.constant"() <{value = 1 : index}> : () -> index
-      %103 = "kernel.atomic"(%96, %arg42, %102, %90) <{kind = #kernel<atomic_kind min>, operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
-      %104 = "arith.constant"() <{value = 2 : index}> : () -> index
-      %105 = "kernel.atomic"(%96, %arg42, %104, %90) <{kind = #kernel<atomic_kind max>, operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
-      %106 = "arith.constant"() <{value = 3 : index}> : () -> index
-      %107 = "kernel.atomic"(%96, %arg42, %106, %90) <{kind = #kernel<atomic_kind umin>, operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
-      %108 = "arith.constant"() <{value = 4 : index}> : () -> index
-      %109 = "kernel.atomic"(%96, %arg42, %108, %90) <{kind = #kernel<atomic_kind umax>, operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
-      %110 = "arith.constant"() <{value = 5 : index}> : () -> index
-      %111 = "kernel.atomic"(%96, %arg42, %110, %90) <{kind = #kernel<atomic_kind and>, operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
-      %112 = "arith.constant"() <{value = 6 : index}> : () -> index
-      %113 = "kernel.atomic"(%96, %arg42, %112, %90) <{kind = #kernel<atomic_kind or>, operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
-      %114 = "arith.constant"() <{value = 7 : index}> : () -> index
-      %115 = "kernel.atomic"(%96, %arg42, %114, %90) <{kind = #kernel<atomic_kind xor>, operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
-      %116 = "arith.constant"() <{value = 8 : index}> : () -> index
-      %117 = "kernel.atomic"(%96, %arg42, %116, %90) <{kind = #kernel<atomic_kind exchange>, operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
-      %118 = "arith.constant"() <{value = 9 : index}> : () -> index
-      %119 = "kernel.load"(%arg42, %118, %90) <{operandSegmentSizes = array<i32: 1, 2, 0, 0>}> : (!kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
-      %120 = "arith.select"(%94, %119, %92) : (tensor<8xi1>, tensor<8xi32>, tensor<8xi32>) -> tensor<8xi32>
-      %121 = "arith.constant"() <{value = 9 : index}> : () -> index
-      %122 = "kernel.atomic_cas"(%120, %96, %arg42, %121, %90) <{operandSegmentSizes = array<i32: 1, 1, 1, 2, 0>}> : (tensor<8xi32>, tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
-      %123 = "kernel.view"(%arg43) <{dropped = array<i1: true, false>, operandSegmentSizes = array<i32: 1, 0, 0>, static_offsets = array<i64: 0, 0>, steps = array<i64: 1, 1>}> : (!kernel.ref<2x8xi32>) -> !kernel.ref<8xi32>
-      "kernel.store"(%101, %123) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<8xi32>, !kernel.ref<8xi32>) -> ()
-      %124 = "arith.constant"() <{value = 1 : index}> : () -> index
-      "kernel.store"(%122, %arg43, %124, %90) <{operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (tensor<8xi32>, !kernel.ref<2x8xi32>, index, tensor<8xi32>) -> ()
+  ^bb0(%arg51: !kernel.ref<4x8xi32>, %arg52: !kernel.ref<8xi32>, %arg53: !kernel.ref<2x4xi32>, %arg54: !kernel.ref<8xi32>, %arg55: !kernel.ref<10x8xi32>, %arg56: !kernel.ref<2x8xi32>):
+    %128 = "arith.constant"() <{value = 1 : index}> : () -> index
+    "kernel.grid"(%128) <{axis_kinds = [#kernel.axis<undeclared>], operandSegmentSizes = array<i32: 1, 0>}> ({
+    ^bb0(%arg57: index):
+      %129 = "kernel.iota"() <{dim = 0 : i64}> : () -> tensor<8xi32>
+      %130 = "arith.constant"() <{value = dense<5> : tensor<8xi32>}> : () -> tensor<8xi32>
+      %131 = "arith.constant"() <{value = dense<7> : tensor<8xi32>}> : () -> tensor<8xi32>
+      %132 = "arith.subi"(%131, %129) <{overflowFlags = #arith.overflow<none>}> : (tensor<8xi32>, tensor<8xi32>) -> tensor<8xi32>
+      %133 = "arith.cmpi"(%129, %130) <{predicate = 2 : i64}> : (tensor<8xi32>, tensor<8xi32>) -> tensor<8xi1>
+      %134 = "arith.constant"() <{value = 1 : index}> : () -> index
+      %135 = "kernel.load"(%arg51, %134, %132, %133, %131) <{operandSegmentSizes = array<i32: 1, 2, 1, 1>}> : (!kernel.ref<4x8xi32>, index, tensor<8xi32>, tensor<8xi1>, tensor<8xi32>) -> tensor<8xi32>
+      %136 = "kernel.scratch"() : () -> !kernel.ref<8xi32>
+      "kernel.store"(%135, %136) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<8xi32>, !kernel.ref<8xi32>) -> ()
+      "kernel.copy"(%136, %arg52) : (!kernel.ref<8xi32>, !kernel.ref<8xi32>) -> ()
+      "kernel.store"(%135, %arg54, %132, %133) <{operandSegmentSizes = array<i32: 1, 1, 1, 1>}> : (tensor<8xi32>, !kernel.ref<8xi32>, tensor<8xi32>, tensor<8xi1>) -> ()
+      %137 = "kernel.dim"(%arg53) <{dim = 1 : i64}> : (!kernel.ref<2x4xi32>) -> index
+      %138 = "kernel.view"(%arg51, %arg57, %137) <{dropped = array<i1: false, false>, operandSegmentSizes = array<i32: 1, 1, 1>, padded, static_offsets = array<i64: -9223372036854775808, 3>, steps = array<i64: 3, 2>}> : (!kernel.ref<4x8xi32>, index, index) -> !kernel.ref<2x?xi32>
+      "kernel.copy"(%138, %arg53) : (!kernel.ref<2x?xi32>, !kernel.ref<2x4xi32>) -> ()
+      %139 = "arith.constant"() <{value = 0 : index}> : () -> index
+      %140 = "kernel.atomic"(%135, %arg55, %139, %129, %133) <{kind = #kernel.atomic_kind<add>, operandSegmentSizes = array<i32: 1, 1, 2, 1>}> : (tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>, tensor<8xi1>) -> tensor<8xi32>
+      %141 = "arith.constant"() <{value = 1 : index}> : () -> index
+      %142 = "kernel.atomic"(%135, %arg55, %141, %129) <{kind = #kernel.atomic_kind<min>, operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
+      %143 = "arith.constant"() <{value = 2 : index}> : () -> index
+      %144 = "kernel.atomic"(%135, %arg55, %143, %129) <{kind = #kernel.atomic_kind<max>, operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
+      %145 = "arith.constant"() <{value = 3 : index}> : () -> index
+      %146 = "kernel.atomic"(%135, %arg55, %145, %129) <{kind = #kernel.atomic_kind<umin>, operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
+      %147 = "arith.constant"() <{value = 4 : index}> : () -> index
+      %148 = "kernel.atomic"(%135, %arg55, %147, %129) <{kind = #kernel.atomic_kind<umax>, operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
+      %149 = "arith.constant"() <{value = 5 : index}> : () -> index
+      %150 = "kernel.atomic"(%135, %arg55, %149, %129) <{kind = #kernel.atomic_kind<and>, operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
+      %151 = "arith.constant"() <{value = 6 : index}> : () -> index
+      %152 = "kernel.atomic"(%135, %arg55, %151, %129) <{kind = #kernel.atomic_kind<or>, operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
+      %153 = "arith.constant"() <{value = 7 : index}> : () -> index
+      %154 = "kernel.atomic"(%135, %arg55, %153, %129) <{kind = #kernel.atomic_kind<xor>, operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
+      %155 = "arith.constant"() <{value = 8 : index}> : () -> index
+      %156 = "kernel.atomic"(%135, %arg55, %155, %129) <{kind = #kernel.atomic_kind<exchange>, operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
+      %157 = "arith.constant"() <{value = 9 : index}> : () -> index
+      %158 = "kernel.load"(%arg55, %157, %129) <{operandSegmentSizes = array<i32: 1, 2, 0, 0>}> : (!kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
+      %159 = "arith.select"(%133, %158, %131) : (tensor<8xi1>, tensor<8xi32>, tensor<8xi32>) -> tensor<8xi32>
+      %160 = "arith.constant"() <{value = 9 : index}> : () -> index
+      %161 = "kernel.atomic_cas"(%159, %135, %arg55, %160, %129) <{operandSegmentSizes = array<i32: 1, 1, 1, 2, 0>}> : (tensor<8xi32>, tensor<8xi32>, !kernel.ref<10x8xi32>, index, tensor<8xi32>) -> tensor<8xi32>
+      %162 = "kernel.view"(%arg56) <{dropped = array<i1: true, false>, operandSegmentSizes = array<i32: 1, 0, 0>, static_offsets = array<i64: 0, 0>, steps = array<i64: 1, 1>}> : (!kernel.ref<2x8xi32>) -> !kernel.ref<8xi32>
+      "kernel.store"(%140, %162) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<8xi32>, !kernel.ref<8xi32>) -> ()
+      %163 = "arith.constant"() <{value = 1 : index}> : () -> index
+      "kernel.store"(%161, %arg56, %163, %129) <{operandSegmentSizes = array<i32: 1, 1, 2, 0>}> : (tensor<8xi32>, !kernel.ref<2x8xi32>, index, tensor<8xi32>) -> ()
     }) : (index) -> ()
   }) : () -> ()
   "kernel.func"() <{parameters = [#kernel.parameter<"x", in, #map5, i16>, #kernel.parameter<"joined", out, #map11, i16>, #kernel.parameter<"picked", out, #map7, i16>], size_names = [], sym_name = "shapes"}> ({
-  ^bb0(%arg34: !kernel.ref<4x8xi16>, %arg35: !kernel.ref<8x8xi16>, %arg36: !kernel.ref<8xi16>):
-    %71 = "arith.constant"() <{value = 1 : index}> : () -> index
-    "kernel.grid"(%71) <{axis_kinds = [#kernel.axis<undeclared>], operandSegmentSizes = array<i32: 1, 0>}> ({
-    ^bb0(%arg37: index):
-      %72 = "kernel.load"(%arg34) <{operandSegmentSizes = array<i32: 1, 0, 0, 0>}> : (!kernel.ref<4x8xi16>) -> tensor<4x8xi16>
-      %73 = "kernel.transpose"(%72) <{permutation = array<i64: 1, 0>}> : (tensor<4x8xi16>) -> tensor<8x4xi16>
-      %74 = "kernel.reshape"(%73) : (tensor<8x4xi16>) -> tensor<4x8xi16>
-      %75 = "arith.constant"() <{value = 1 : index}> : () -> index
-      %76 = "kernel.slice"(%72, %arg37, %75) <{steps = array<i64: 1, 2>}> : (tensor<4x8xi16>, index, index) -> tensor<2x4xi16>
-      %77 = "arith.constant"() <{value = 1 : index}> : () -> index
-      %78 = "arith.constant"() <{value = 9 : index}> : () -> index
-      %79 = "kernel.update_slice"(%76, %74, %77, %78) : (tensor<2x4xi16>, tensor<4x8xi16>, index, index) -> tensor<4x8xi16>
-      %80 = "kernel.iota"() <{dim = 0 : i64}> : () -> tensor<8xi16>
-      %81 = "kernel.broadcast"(%80) <{dims = array<i64: 1>}> : (tensor<8xi16>) -> tensor<4x8xi16>
-      %82 = "arith.constant"() <{value = 2 : index}> : () -> index
-      %83 = "arith.constant"() <{value = 3 : index}> : () -> index
-      %84 = "kernel.gather"(%72, %82, %83) : (tensor<4x8xi16>, index, index) -> i16
-      %85 = "kernel.broadcast"(%84) <{dims = array<i64>}> : (i16) -> tensor<4x8xi16>
-      %86 = "arith.addi"(%81, %85) <{overflowFlags = #arith.overflow<none>}> : (tensor<4x8xi16>, tensor<4x8xi16>) -> tensor<4x8xi16>
-      %87 = "kernel.concatenate"(%79, %86) <{dim = 0 : i64}> : (tensor<4x8xi16>, tensor<4x8xi16>) -> tensor<8x8xi16>
-      "kernel.store"(%87, %arg35) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<8x8xi16>, !kernel.ref<8x8xi16>) -> ()
-      %88 = "kernel.gather"(%72, %80, %80) : (tensor<4x8xi16>, tensor<8xi16>, tensor<8xi16>) -> tensor<8xi16>
-      "kernel.store"(%88, %arg36) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<8xi16>, !kernel.ref<8xi16>) -> ()
+  ^bb0(%arg47: !kernel.ref<4x8xi16>, %arg48: !kernel.ref<8x8xi16>, %arg49: !kernel.ref<8xi16>):
+    %110 = "arith.constant"() <{value = 1 : index}> : () -> index
+    "kernel.grid"(%110) <{axis_kinds = [#kernel.axis<undeclared>], operandSegmentSizes = array<i32: 1, 0>}> ({
+    ^bb0(%arg50: index):
+      %111 = "kernel.load"(%arg47) <{operandSegmentSizes = array<i32: 1, 0, 0, 0>}> : (!kernel.ref<4x8xi16>) -> tensor<4x8xi16>
+      %112 = "kernel.transpose"(%111) <{permutation = array<i64: 1, 0>}> : (tensor<4x8xi16>) -> tensor<8x4xi16>
+      %113 = "kernel.reshape"(%112) : (tensor<8x4xi16>) -> tensor<4x8xi16>
+      %114 = "arith.constant"() <{value = 1 : index}> : () -> index
+      %115 = "kernel.slice"(%111, %arg50, %114) <{steps = array<i64: 1, 2>}> : (tensor<4x8xi16>, index, index) -> tensor<2x4xi16>
+      %116 = "arith.constant"() <{value = 1 : index}> : () -> index
+      %117 = "arith.constant"() <{value = 9 : index}> : () -> index
+      %118 = "kernel.update_slice"(%115, %113, %116, %117) : (tensor<2x4xi16>, tensor<4x8xi16>, index, index) -> tensor<4x8xi16>
+      %119 = "kernel.iota"() <{dim = 0 : i64}> : () -> tensor<8xi16>
+      %120 = "kernel.broadcast"(%119) <{dims = array<i64: 1>}> : (tensor<8xi16>) -> tensor<4x8xi16>
+      %121 = "arith.constant"() <{value = 2 : index}> : () -> index
+      %122 = "arith.constant"() <{value = 3 : index}> : () -> index
+      %123 = "kernel.gather"(%111, %121, %122) : (tensor<4x8xi16>, index, index) -> i16
+      %124 = "kernel.broadcast"(%123) <{dims = array<i64>}> : (i16) -> tensor<4x8xi16>
+      %125 = "arith.addi"(%120, %124) <{overflowFlags = #arith.overflow<none>}> : (tensor<4x8xi16>, tensor<4x8xi16>) -> tensor<4x8xi16>
+      %126 = "kernel.concatenate"(%118, %125) <{dim = 0 : i64}> : (tensor<4x8xi16>, tensor<4x8xi16>) -> tensor<8x8xi16>
+      "kernel.store"(%126, %arg48) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<8x8xi16>, !kernel.ref<8x8xi16>) -> ()
+      %127 = "kernel.gather"(%111, %119, %119) : (tensor<4x8xi16>, tensor<8xi16>, tensor<8xi16>) -> tensor<8xi16>
+      "kernel.store"(%127, %arg49) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<8xi16>, !kernel.ref<8xi16>) -> ()
     }) : (index) -> ()
   }) : () -> ()
   "kernel.func"() <{parameters = [#kernel.parameter<"x", in, #map5, f32>, #kernel.parameter<"bytes", in, #map5, i8>, #kernel.parameter<"floats", out, #map11, f32>, #kernel.parameter<"integers", out, #map12, i32>, #kernel.parameter<"extremes", out, #map7, f64>, #kernel.parameter<"running", out, #map5, f16>, #kernel.parameter<"places", out, #map13, i32>, #kernel.parameter<"mapped", out, #map5, i8>], size_names = [], sym_name = "compute"}> ({
-  ^bb0(%arg15: !kernel.ref<4x8xf32>, %arg16: !kernel.ref<4x8xi8>, %arg17: !kernel.ref<8x8xf32>, %arg18: !kernel.ref<4x4xi32>, %arg19: !kernel.ref<8xf64>, %arg20: !kernel.ref<4x8xf16>, %arg21: !kernel.ref<16xi32>, %arg22: !kernel.ref<4x8xi8>):
+  ^bb0(%arg28: !kernel.ref<4x8xf32>, %arg29: !kernel.ref<4x8xi8>, %arg30: !kernel.ref<8x8xf32>, %arg31: !kernel.ref<4x4xi32>, %arg32: !kernel.ref<8xf64>, %arg33: !kernel.ref<4x8xf16>, %arg34: !kernel.ref<16xi32>, %arg35: !kernel.ref<4x8xi8>):
     "kernel.grid"() <{axis_kinds = [], operandSegmentSizes = array<i32: 0, 0>}> ({
-      %44 = "kernel.load"(%arg15) <{operandSegmentSizes = array<i32: 1, 0, 0, 0>}> : (!kernel.ref<4x8xf32>) -> tensor<4x8xf32>
-      %45 = "kernel.load"(%arg16) <{operandSegmentSizes = array<i32: 1, 0, 0, 0>}> : (!kernel.ref<4x8xi8>) -> tensor<4x8xi8>
-      %46 = "arith.constant"() <{value = dense<1.000000e+00> : tensor<8x8xf32>}> : () -> tensor<8x8xf32>
-      %47 = "kernel.dot"(%44, %44, %46) <{lhs_transposed, tf32}> : (tensor<4x8xf32>, tensor<4x8xf32>, tensor<8x8xf32>) -> tensor<8x8xf32>
-      "kernel.store"(%47, %arg17) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<8x8xf32>, !kernel.ref<8x8xf32>) -> ()
-      %48 = "kernel.dot"(%45, %45) <{lhs_unsigned, rhs_transposed}> : (tensor<4x8xi8>, tensor<4x8xi8>) -> tensor<4x4xi32>
-      %49 = "kernel.dot"(%45, %45, %48) <{lhs_unsigned, rhs_transposed, rhs_unsigned}> : (tensor<4x8xi8>, tensor<4x8xi8>, tensor<4x4xi32>) -> tensor<4x4xi32>
-      "kernel.store"(%49, %arg18) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<4x4xi32>, !kernel.ref<4x4xi32>) -> ()
-      %50:2 = "kernel.reduce"(%44, %44) <{dims = array<i64: 0>}> ({
-      ^bb0(%arg30: f32, %arg31: f32, %arg32: f32, %arg33: f32):
-        %69 = "arith.minimumf"(%arg30, %arg32) <{fastmath = #arith.fastmath<none>}> : (f32, f32) -> f32
-        %70 = "arith.maximumf"(%arg31, %arg33) <{fastmath = #arith.fastmath<none>}> : (f32, f32) -> f32
-        "kernel.yield"(%69, %70) : (f32, f32) -> ()
+      %83 = "kernel.load"(%arg28) <{operandSegmentSizes = array<i32: 1, 0, 0, 0>}> : (!kernel.ref<4x8xf32>) -> tensor<4x8xf32>
+      %84 = "kernel.load"(%arg29) <{operandSegmentSizes = array<i32: 1, 0, 0, 0>}> : (!kernel.ref<4x8xi8>) -> tensor<4x8xi8>
+      %85 = "arith.constant"() <{value = dense<1.000000e+00> : tensor<8x8xf32>}> : () -> tensor<8x8xf32>
+      %86 = "kernel.dot"(%83, %83, %85) <{lhs_transposed, tf32}> : (tensor<4x8xf32>, tensor<4x8xf32>, tensor<8x8xf32>) -> tensor<8x8xf32>
+      "kernel.store"(%86, %arg30) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<8x8xf32>, !kernel.ref<8x8xf32>) -> ()
+      %87 = "kernel.dot"(%84, %84) <{lhs_unsigned, rhs_transposed}> : (tensor<4x8xi8>, tensor<4x8xi8>) -> tensor<4x4xi32>
+      %88 = "kernel.dot"(%84, %84, %87) <{lhs_unsigned, rhs_transposed, rhs_unsigned}> : (tensor<4x8xi8>, tensor<4x8xi8>, tensor<4x4xi32>) -> tensor<4x4xi32>
+      "kernel.store"(%88, %arg31) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<4x4xi32>, !kernel.ref<4x4xi32>) -> ()
+      %89:2 = "kernel.reduce"(%83, %83) <{dims = array<i64: 0>}> ({
+      ^bb0(%arg43: f32, %arg44: f32, %arg45: f32, %arg46: f32):
+        %108 = "arith.minimumf"(%arg43, %arg45) <{fastmath = #arith.fastmath<none>}> : (f32, f32) -> f32
+        %109 = "arith.maximumf"(%arg44, %arg46) <{fastmath = #arith.fastmath<none>}> : (f32, f32) -> f32
+        "kernel.yield"(%108, %109) : (f32, f32) -> ()
       }) : (tensor<4x8xf32>, tensor<4x8xf32>) -> (tensor<8xf32>, tensor<8xf32>)
-      %51 = "arith.subf"(%50#1, %50#0) <{fastmath = #arith.fastmath<none>}> : (tensor<8xf32>, tensor<8xf32>) -> tensor<8xf32>
-      %52 = "arith.extf"(%51) : (tensor<8xf32>) -> tensor<8xf64>
-      "kernel.store"(%52, %arg19) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<8xf64>, !kernel.ref<8xf64>) -> ()
-      %53 = "kernel.scan"(%44) <{dim = 1 : i64, reverse}> ({
-      ^bb0(%arg28: f32, %arg29: f32):
-        %68 = "arith.addf"(%arg28, %arg29) <{fastmath = #arith.fastmath<none>}> : (f32, f32) -> f32
-        "kernel.yield"(%68) : (f32) -> ()
+      %90 = "arith.subf"(%89#1, %89#0) <{fastmath = #arith.fastmath<none>}> : (tensor<8xf32>, tensor<8xf32>) -> tensor<8xf32>
+      %91 = "arith.extf"(%90) : (tensor<8xf32>) -> tensor<8xf64>
+      "kernel.store"(%91, %arg32) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<8xf64>, !kernel.ref<8xf64>) -> ()
+      %92 = "kernel.scan"(%83) <{dim = 1 : i64, reverse}> ({
+      ^bb0(%arg41: f32, %arg42: f32):
+        %107 = "arith.addf"(%arg41, %arg42) <{fastmath = #arith.fastmath<none>}> : (f32, f32) -> f32
+        "kernel.yield"(%107) : (f32) -> ()
       }) : (tensor<4x8xf32>) -> tensor<4x8xf32>
-      %54 = "math.absf"(%53) <{fastmath = #arith.fastmath<none>}> : (tensor<4x8xf32>) -> tensor<4x8xf32>
-      %55 = "arith.truncf"(%54) : (tensor<4x8xf32>) -> tensor<4x8xf16>
-      "kernel.store"(%55, %arg20) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<4x8xf16>, !kernel.ref<4x8xf16>) -> ()
-      %56 = "kernel.argmax"(%44) <{dim = 1 : i64}> : (tensor<4x8xf32>) -> tensor<4xi32>
-      %57 = "kernel.argmin"(%45) <{dim = 1 : i64}> : (tensor<4x8xi8>) -> tensor<4xi32>
-      %58 = "kernel.argmax"(%45) <{dim = 1 : i64, is_unsigned}> : (tensor<4x8xi8>) -> tensor<4xi32>
-      %59 = "kernel.argmin"(%45) <{dim = 1 : i64, is_unsigned}> : (tensor<4x8xi8>) -> tensor<4xi32>
-      %60 = "kernel.concatenate"(%56, %57, %58, %59) <{dim = 0 : i64}> : (tensor<4xi32>, tensor<4xi32>, tensor<4xi32>, tensor<4xi32>) -> tensor<16xi32>
-      "kernel.store"(%60, %arg21) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<16xi32>, !kernel.ref<16xi32>) -> ()
-      %61 = "arith.constant"() <{value = 0 : i8}> : () -> i8
-      %62 = "arith.constant"() <{value = 1 : i8}> : () -> i8
-      %63 = "kernel.map"(%45) ({
-      ^bb0(%arg23: i8):
-        %64:2 = "scf.while"(%arg23, %61) ({
-        ^bb0(%arg26: i8, %arg27: i8):
-          %67 = "arith.cmpi"(%arg26, %61) <{predicate = 1 : i64}> : (i8, i8) -> i1
-          "scf.condition"(%67, %arg26, %arg27) : (i1, i8, i8) -> ()
+      %93 = "math.absf"(%92) <{fastmath = #arith.fastmath<none>}> : (tensor<4x8xf32>) -> tensor<4x8xf32>
+      %94 = "arith.truncf"(%93) : (tensor<4x8xf32>) -> tensor<4x8xf16>
+      "kernel.store"(%94, %arg33) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<4x8xf16>, !kernel.ref<4x8xf16>) -> ()
+      %95 = "kernel.argmax"(%83) <{dim = 1 : i64}> : (tensor<4x8xf32>) -> tensor<4xi32>
+      %96 = "kernel.argmin"(%84) <{dim = 1 : i64}> : (tensor<4x8xi8>) -> tensor<4xi32>
+      %97 = "kernel.argmax"(%84) <{dim = 1 : i64, is_unsigned}> : (tensor<4x8xi8>) -> tensor<4xi32>
+      %98 = "kernel.argmin"(%84) <{dim = 1 : i64, is_unsigned}> : (tensor<4x8xi8>) -> tensor<4xi32>
+      %99 = "kernel.concatenate"(%95, %96, %97, %98) <{dim = 0 : i64}> : (tensor<4xi32>, tensor<4xi32>, tensor<4xi32>, tensor<4xi32>) -> tensor<16xi32>
+      "kernel.store"(%99, %arg34) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<16xi32>, !kernel.ref<16xi32>) -> ()
+      %100 = "arith.constant"() <{value = 0 : i8}> : () -> i8
+      %101 = "arith.constant"() <{value = 1 : i8}> : () -> i8
+      %102 = "kernel.map"(%84) ({
+      ^bb0(%arg36: i8):
+        %103:2 = "scf.while"(%arg36, %100) ({
+        ^bb0(%arg39: i8, %arg40: i8):
+          %106 = "arith.cmpi"(%arg39, %100) <{predicate = 1 : i64}> : (i8, i8) -> i1
+          "scf.condition"(%106, %arg39, %arg40) : (i1, i8, i8) -> ()
         }, {
-        ^bb0(%arg24: i8, %arg25: i8):
-          %65 = "arith.shrui"(%arg24, %62) : (i8, i8) -> i8
-          %66 = "arith.addi"(%arg25, %62) <{overflowFlags = #arith.overflow<none>}> : (i8, i8) -> i8
-          "scf.yield"(%65, %66) : (i8, i8) -> ()
+        ^bb0(%arg37: i8, %arg38: i8):
+          %104 = "arith.shrui"(%arg37, %101) : (i8, i8) -> i8
+          %105 = "arith.addi"(%arg38, %101) <{overflowFlags = #arith.overflow<none>}> : (i8, i8) -> i8
+          "scf.yield"(%104, %105) : (i8, i8) -> ()
         }) : (i8, i8) -> (i8, i8)
-        "kernel.yield"(%64#1) : (i8) -> ()
+        "kernel.yield"(%103#1) : (i8) -> ()
       }) : (tensor<4x8xi8>) -> tensor<4x8xi8>
-      "kernel.store"(%63, %arg22) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<4x8xi8>, !kernel.ref<4x8xi8>) -> ()
+      "kernel.store"(%102, %arg35) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<4x8xi8>, !kernel.ref<4x8xi8>) -> ()
     }) : () -> ()
   }) : () -> ()
   "kernel.func"() <{parameters = [#kernel.parameter<"allowed", in, #map11, i1>, #kernel.parameter<"ids", in, #map7, i32>, #kernel.parameter<"kinds", out, #map14, i32>, #kernel.parameter<"by_row", inout, #map15, i32>, #kernel.parameter<"by_column", inout, #map15, i32>], size_names = [], sym_name = "masks"}> ({
-  ^bb0(%arg2: !kernel.ref<8x8xi1>, %arg3: !kernel.ref<8xi32>, %arg4: !kernel.ref<2x2x4xi32>, %arg5: !kernel.ref<2x8x8xi32>, %arg6: !kernel.ref<2x8x8xi32>):
-    %7 = "arith.constant"() <{value = 0 : index}> : () -> index
-    %8 = "arith.constant"() <{value = 1 : index}> : () -> index
-    %9 = "arith.constant"() <{value = 2 : index}> : () -> index
-    %10 = "arith.constant"() <{value = 4 : index}> : () -> index
-    %11 = "arith.constant"() <{value = 7 : index}> : () -> index
-    %12 = "arith.constant"() <{value = 8 : index}> : () -> index
-    %13 = "arith.constant"() <{value = -1 : i32}> : () -> i32
-    %14 = "kernel.mask.full"() : () -> !kernel.mask
-    %15 = "kernel.mask.causal"(%8) : (index) -> !kernel.mask
-    %16 = "kernel.mask.local"(%9, %7, %8) <{operandSegmentSizes = array<i32: 1, 1, 1>}> : (index, index, index) -> !kernel.mask
-    %17 = "kernel.mask.chunked_causal"(%10) : (index) -> !kernel.mask
-    %18 = "kernel.mask.dense"(%arg2) : (!kernel.ref<8x8xi1>) -> !kernel.mask
-    %19 = "kernel.mask.segments"(%arg3, %arg3) : (!kernel.ref<8xi32>, !kernel.ref<8xi32>) -> !kernel.mask
-    %20 = "kernel.mask.and"(%14, %15) : (!kernel.mask, !kernel.mask) -> !kernel.mask
-    %21 = "kernel.mask.or"(%16, %17) : (!kernel.mask, !kernel.mask) -> !kernel.mask
-    %22 = "kernel.mask.and"(%18, %19) : (!kernel.mask, !kernel.mask) -> !kernel.mask
-    %23 = "kernel.mask.or"(%21, %22) : (!kernel.mask, !kernel.mask) -> !kernel.mask
-    %24 = "kernel.mask.per_head"(%20, %23) : (!kernel.mask, !kernel.mask) -> !kernel.mask
-    %25 = "kernel.mask.plan"(%24, %11, %12) <{key_block = 2 : i64, query_block = 4 : i64}> : (!kernel.mask, index, index) -> !kernel.plan
-    %26 = "arith.constant"() <{value = 2 : index}> : () -> index
-    %27 = "arith.constant"() <{value = 2 : index}> : () -> index
-    "kernel.grid"(%26, %27) <{axis_kinds = [#kernel.axis<parallel>, #kernel.axis<parallel>], operandSegmentSizes = array<i32: 2, 0>}> ({
-    ^bb0(%arg10: index, %arg11: index):
-      "scf.for"(%7, %10, %8) ({
-      ^bb0(%arg14: index):
-        %43 = "kernel.mask.classify"(%25, %arg10, %arg11, %arg14) : (!kernel.plan, index, index, index) -> i32
-        "kernel.store"(%43, %arg4, %arg10, %arg11, %arg14) <{operandSegmentSizes = array<i32: 1, 1, 3, 0>}> : (i32, !kernel.ref<2x2x4xi32>, index, index, index) -> ()
+  ^bb0(%arg15: !kernel.ref<8x8xi1>, %arg16: !kernel.ref<8xi32>, %arg17: !kernel.ref<2x2x4xi32>, %arg18: !kernel.ref<2x8x8xi32>, %arg19: !kernel.ref<2x8x8xi32>):
+    %46 = "arith.constant"() <{value = 0 : index}> : () -> index
+    %47 = "arith.constant"() <{value = 1 : index}> : () -> index
+    %48 = "arith.constant"() <{value = 2 : index}> : () -> index
+    %49 = "arith.constant"() <{value = 4 : index}> : () -> index
+    %50 = "arith.constant"() <{value = 7 : index}> : () -> index
+    %51 = "arith.constant"() <{value = 8 : index}> : () -> index
+    %52 = "arith.constant"() <{value = -1 : i32}> : () -> i32
+    %53 = "kernel.mask.full"() : () -> !kernel.mask
+    %54 = "kernel.mask.causal"(%47) : (index) -> !kernel.mask
+    %55 = "kernel.mask.local"(%48, %46, %47) <{operandSegmentSizes = array<i32: 1, 1, 1>}> : (index, index, index) -> !kernel.mask
+    %56 = "kernel.mask.chunked_causal"(%49) : (index) -> !kernel.mask
+    %57 = "kernel.mask.dense"(%arg15) : (!kernel.ref<8x8xi1>) -> !kernel.mask
+    %58 = "kernel.mask.segments"(%arg16, %arg16) : (!kernel.ref<8xi32>, !kernel.ref<8xi32>) -> !kernel.mask
+    %59 = "kernel.mask.and"(%53, %54) : (!kernel.mask, !kernel.mask) -> !kernel.mask
+    %60 = "kernel.mask.or"(%55, %56) : (!kernel.mask, !kernel.mask) -> !kernel.mask
+    %61 = "kernel.mask.and"(%57, %58) : (!kernel.mask, !kernel.mask) -> !kernel.mask
+    %62 = "kernel.mask.or"(%60, %61) : (!kernel.mask, !kernel.mask) -> !kernel.mask
+    %63 = "kernel.mask.per_head"(%59, %62) : (!kernel.mask, !kernel.mask) -> !kernel.mask
+    %64 = "kernel.mask.plan"(%63, %50, %51) <{key_block = 2 : i64, query_block = 4 : i64}> : (!kernel.mask, index, index) -> !kernel.plan
+    %65 = "arith.constant"() <{value = 2 : index}> : () -> index
+    %66 = "arith.constant"() <{value = 2 : index}> : () -> index
+    "kernel.grid"(%65, %66) <{axis_kinds = [#kernel.axis<parallel>, #kernel.axis<parallel>], operandSegmentSizes = array<i32: 2, 0>}> ({
+    ^bb0(%arg23: index, %arg24: index):
+      "scf.for"(%46, %49, %47) ({
+      ^bb0(%arg27: index):
+        %82 = "kernel.mask.classify"(%64, %arg23, %arg24, %arg27) : (!kernel.plan, index, index, index) -> i32
+        "kernel.store"(%82, %arg17, %arg23, %arg24, %arg27) <{operandSegmentSizes = array<i32: 1, 1, 3, 0>}> : (i32, !kernel.ref<2x2x4xi32>, index, index, index) -> ()
         "scf.yield"() : () -> ()
       }) : (index, index, index) -> ()
-      %35 = "arith.muli"(%arg11, %10) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
-      %36 = "kernel.mask.for_each"(%25, %arg10, %arg11, %7) <{operandSegmentSizes = array<i32: 1, 1, 1, 1>}> ({
-      ^bb0(%arg12: index, %arg13: index):
-        %37 = "arith.index_cast"(%arg13) : (index) -> i32
-        %38 = "kernel.broadcast"(%37) <{dims = array<i64>}> : (i32) -> tensor<4x2xi32>
-        %39 = "kernel.mask.apply"(%25, %arg10, %arg11, %arg12, %38, %13) : (!kernel.plan, index, index, index, tensor<4x2xi32>, i32) -> tensor<4x2xi32>
-        %40 = "arith.muli"(%arg12, %9) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
-        %41 = "kernel.view"(%arg5, %arg10, %35, %40) <{dropped = array<i1: true, false, false>, operandSegmentSizes = array<i32: 1, 3, 0>, static_offsets = array<i64: -9223372036854775808, -9223372036854775808, -9223372036854775808>, steps = array<i64: 1, 1, 1>}> : (!kernel.ref<2x8x8xi32>, index, index, index) -> !kernel.ref<4x2xi32>
-        "kernel.store"(%39, %41) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<4x2xi32>, !kernel.ref<4x2xi32>) -> ()
-        %42 = "arith.addi"(%arg13, %8) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
-        "kernel.yield"(%42) : (index) -> ()
+      %74 = "arith.muli"(%arg24, %49) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
+      %75 = "kernel.mask.for_each"(%64, %arg23, %arg24, %46) <{operandSegmentSizes = array<i32: 1, 1, 1, 1>}> ({
+      ^bb0(%arg25: index, %arg26: index):
+        %76 = "arith.index_cast"(%arg26) : (index) -> i32
+        %77 = "kernel.broadcast"(%76) <{dims = array<i64>}> : (i32) -> tensor<4x2xi32>
+        %78 = "kernel.mask.apply"(%64, %arg23, %arg24, %arg25, %77, %52) : (!kernel.plan, index, index, index, tensor<4x2xi32>, i32) -> tensor<4x2xi32>
+        %79 = "arith.muli"(%arg25, %48) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
+        %80 = "kernel.view"(%arg18, %arg23, %74, %79) <{dropped = array<i1: true, false, false>, operandSegmentSizes = array<i32: 1, 3, 0>, static_offsets = array<i64: -9223372036854775808, -9223372036854775808, -9223372036854775808>, steps = array<i64: 1, 1, 1>}> : (!kernel.ref<2x8x8xi32>, index, index, index) -> !kernel.ref<4x2xi32>
+        "kernel.store"(%78, %80) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<4x2xi32>, !kernel.ref<4x2xi32>) -> ()
+        %81 = "arith.addi"(%arg26, %47) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
+        "kernel.yield"(%81) : (index) -> ()
       }) : (!kernel.plan, index, index, index) -> index
     }) : (index, index) -> ()
-    %28 = "arith.constant"() <{value = 2 : index}> : () -> index
-    %29 = "arith.constant"() <{value = 4 : index}> : () -> index
-    "kernel.grid"(%28, %29) <{axis_kinds = [#kernel.axis<parallel>, #kernel.axis<parallel>], operandSegmentSizes = array<i32: 2, 0>}> ({
-    ^bb0(%arg7: index, %arg8: index):
-      %30 = "arith.muli"(%arg8, %9) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
-      "kernel.mask.for_each"(%25, %arg7, %arg8) <{by_column, operandSegmentSizes = array<i32: 1, 1, 1, 0>}> ({
-      ^bb0(%arg9: index):
-        %31 = "kernel.iota"() <{dim = 1 : i64}> : () -> tensor<2x4xi32>
-        %32 = "kernel.mask.apply"(%25, %arg7, %arg9, %arg8, %31, %13) <{transposed}> : (!kernel.plan, index, index, index, tensor<2x4xi32>, i32) -> tensor<2x4xi32>
-        %33 = "arith.muli"(%arg9, %10) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
-        %34 = "kernel.view"(%arg6, %arg7, %30, %33) <{dropped = array<i1: true, false, false>, operandSegmentSizes = array<i32: 1, 3, 0>, static_offsets = array<i64: -9223372036854775808, -9223372036854775808, -9223372036854775808>, steps = array<i64: 1, 1, 1>}> : (!kernel.ref<2x8x8xi32>, index, index, index) -> !kernel.ref<2x4xi32>
-        "kernel.store"(%32, %34) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<2x4xi32>, !kernel.ref<2x4xi32>) -> ()
+    %67 = "arith.constant"() <{value = 2 : index}> : () -> index
+    %68 = "arith.constant"() <{value = 4 : index}> : () -> index
+    "kernel.grid"(%67, %68) <{axis_kinds = [#kernel.axis<parallel>, #kernel.axis<parallel>], operandSegmentSizes = array<i32: 2, 0>}> ({
+    ^bb0(%arg20: index, %arg21: index):
+      %69 = "arith.muli"(%arg21, %48) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
+      "kernel.mask.for_each"(%64, %arg20, %arg21) <{by_column, operandSegmentSizes = array<i32: 1, 1, 1, 0>}> ({
+      ^bb0(%arg22: index):
+        %70 = "kernel.iota"() <{dim = 1 : i64}> : () -> tensor<2x4xi32>
+        %71 = "kernel.mask.apply"(%64, %arg20, %arg22, %arg21, %70, %52) <{transposed}> : (!kernel.plan, index, index, index, tensor<2x4xi32>, i32) -> tensor<2x4xi32>
+        %72 = "arith.muli"(%arg22, %49) <{overflowFlags = #arith.overflow<none>}> : (index, index) -> index
+        %73 = "kernel.view"(%arg19, %arg20, %69, %72) <{dropped = array<i1: true, false, false>, operandSegmentSizes = array<i32: 1, 3, 0>, static_offsets = array<i64: -9223372036854775808, -9223372036854775808, -9223372036854775808>, steps = array<i64: 1, 1, 1>}> : (!kernel.ref<2x8x8xi32>, index, index, index) -> !kernel.ref<2x4xi32>
+        "kernel.store"(%71, %73) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (tensor<2x4xi32>, !kernel.ref<2x4xi32>) -> ()
         "kernel.yield"() : () -> ()
       }) : (!kernel.plan, index, index) -> ()
     }) : (index, index) -> ()
   }) : () -> ()
   "kernel.func"() <{parameters = [#kernel.parameter<"x", in, #map5, i32>], size_names = [], sym_name = "reports"}> ({
-  ^bb0(%arg0: !kernel.ref<4x8xi32>):
-    %0 = "arith.constant"() <{value = 2 : index}> : () -> index
-    "kernel.grid"(%0) <{axis_kinds = [#kernel.axis<parallel>], operandSegmentSizes = array<i32: 1, 0>}> ({
-    ^bb0(%arg1: index):
-      %1 = "kernel.view"(%arg0, %arg1) <{dropped = array<i1: true, false>, operandSegmentSizes = array<i32: 1, 1, 0>, static_offsets = array<i64: -9223372036854775808, 0>, steps = array<i64: 1, 1>}> : (!kernel.ref<4x8xi32>, index) -> !kernel.ref<3xi32>
-      %2 = "kernel.load"(%1) <{operandSegmentSizes = array<i32: 1, 0, 0, 0>}> : (!kernel.ref<3xi32>) -> tensor<3xi32>
-      %3 = "arith.constant"() <{value = 0 : index}> : () -> index
-      %4 = "kernel.gather"(%2, %3) : (tensor<3xi32>, index) -> i32
-      %5 = "arith.constant"() <{value = dense<1000> : tensor<3xi32>}> : () -> tensor<3xi32>
-      %6 = "arith.cmpi"(%2, %5) <{predicate = 2 : i64}> : (tensor<3xi32>, tensor<3xi32>) -> tensor<3xi1>
-      "kernel.assert"(%6) <{message = "a value is too large"}> : (tensor<3xi1>) -> ()
-      "kernel.print"(%arg1, %2, %4) <{format = "{{row {}}} is {}, or {u}", operandSegmentSizes = array<i32: 3, 0>}> : (index, tensor<3xi32>, i32) -> ()
-      "kernel.trace_value"(%4) <{label = "first"}> : (i32) -> ()
+  ^bb0(%arg13: !kernel.ref<4x8xi32>):
+    %39 = "arith.constant"() <{value = 2 : index}> : () -> index
+    "kernel.grid"(%39) <{axis_kinds = [#kernel.axis<parallel>], operandSegmentSizes = array<i32: 1, 0>}> ({
+    ^bb0(%arg14: index):
+      %40 = "kernel.view"(%arg13, %arg14) <{dropped = array<i1: true, false>, operandSegmentSizes = array<i32: 1, 1, 0>, static_offsets = array<i64: -9223372036854775808, 0>, steps = array<i64: 1, 1>}> : (!kernel.ref<4x8xi32>, index) -> !kernel.ref<3xi32>
+      %41 = "kernel.load"(%40) <{operandSegmentSizes = array<i32: 1, 0, 0, 0>}> : (!kernel.ref<3xi32>) -> tensor<3xi32>
+      %42 = "arith.constant"() <{value = 0 : index}> : () -> index
+      %43 = "kernel.gather"(%41, %42) : (tensor<3xi32>, index) -> i32
+      %44 = "arith.constant"() <{value = dense<1000> : tensor<3xi32>}> : () -> tensor<3xi32>
+      %45 = "arith.cmpi"(%41, %44) <{predicate = 2 : i64}> : (tensor<3xi32>, tensor<3xi32>) -> tensor<3xi1>
+      "kernel.assert"(%45) <{message = "a value is too large"}> : (tensor<3xi1>) -> ()
+      "kernel.print"(%arg14, %41, %43) <{format = "{{row {}}} is {}, or {u}", operandSegmentSizes = array<i32: 3, 0>}> : (index, tensor<3xi32>, i32) -> ()
+      "kernel.trace_value"(%43) <{label = "first"}> : (i32) -> ()
     }) : (index) -> ()
+  }) : () -> ()
+  "kernel.func"() <{parameters = [#kernel.parameter<"i1", inout, #map16, i1>, #kernel.parameter<"i8", inout, #map16, i8>, #kernel.parameter<"i16", inout, #map16, i16>, #kernel.parameter<"i32", inout, #map16, i32>, #kernel.parameter<"i64", inout, #map16, i64>, #kernel.parameter<"ui8", inout, #map16, ui8>, #kernel.parameter<"ui16", inout, #map16, ui16>, #kernel.parameter<"ui32", inout, #map16, ui32>, #kernel.parameter<"ui64", inout, #map16, ui64>, #kernel.parameter<"f16", inout, #map16, f16>, #kernel.parameter<"bf16", inout, #map16, bf16>, #kernel.parameter<"f32", inout, #map16, f32>, #kernel.parameter<"f64", inout, #map16, f64>], size_names = [], sym_name = "types"}> ({
+  ^bb0(%arg0: !kernel.ref<2xi1>, %arg1: !kernel.ref<2xi8>, %arg2: !kernel.ref<2xi16>, %arg3: !kernel.ref<2xi32>, %arg4: !kernel.ref<2xi64>, %arg5: !kernel.ref<2xi8>, %arg6: !kernel.ref<2xi16>, %arg7: !kernel.ref<2xi32>, %arg8: !kernel.ref<2xi64>, %arg9: !kernel.ref<2xf16>, %arg10: !kernel.ref<2xbf16>, %arg11: !kernel.ref<2xf32>, %arg12: !kernel.ref<2xf64>):
+    "kernel.grid"() <{axis_kinds = [], operandSegmentSizes = array<i32: 0, 0>}> ({
+      %0 = "arith.constant"() <{value = 0 : index}> : () -> index
+      %1 = "kernel.load"(%arg0, %0) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (!kernel.ref<2xi1>, index) -> i1
+      %2 = "arith.constant"() <{value = 1 : index}> : () -> index
+      "kernel.store"(%1, %arg0, %2) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}> : (i1, !kernel.ref<2xi1>, index) -> ()
+      %3 = "arith.constant"() <{value = 0 : index}> : () -> index
+      %4 = "kernel.load"(%arg1, %3) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (!kernel.ref<2xi8>, index) -> i8
+      %5 = "arith.constant"() <{value = 1 : index}> : () -> index
+      "kernel.store"(%4, %arg1, %5) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}> : (i8, !kernel.ref<2xi8>, index) -> ()
+      %6 = "arith.constant"() <{value = 0 : index}> : () -> index
+      %7 = "kernel.load"(%arg2, %6) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (!kernel.ref<2xi16>, index) -> i16
+      %8 = "arith.constant"() <{value = 1 : index}> : () -> index
+      "kernel.store"(%7, %arg2, %8) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}> : (i16, !kernel.ref<2xi16>, index) -> ()
+      %9 = "arith.constant"() <{value = 0 : index}> : () -> index
+      %10 = "kernel.load"(%arg3, %9) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (!kernel.ref<2xi32>, index) -> i32
+      %11 = "arith.constant"() <{value = 1 : index}> : () -> index
+      "kernel.store"(%10, %arg3, %11) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}> : (i32, !kernel.ref<2xi32>, index) -> ()
+      %12 = "arith.constant"() <{value = 0 : index}> : () -> index
+      %13 = "kernel.load"(%arg4, %12) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (!kernel.ref<2xi64>, index) -> i64
+      %14 = "arith.constant"() <{value = 1 : index}> : () -> index
+      "kernel.store"(%13, %arg4, %14) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}> : (i64, !kernel.ref<2xi64>, index) -> ()
+      %15 = "arith.constant"() <{value = 0 : index}> : () -> index
+      %16 = "kernel.load"(%arg5, %15) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (!kernel.ref<2xi8>, index) -> i8
+      %17 = "arith.constant"() <{value = 1 : index}> : () -> index
+      "kernel.store"(%16, %arg5, %17) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}> : (i8, !kernel.ref<2xi8>, index) -> ()
+      %18 = "arith.constant"() <{value = 0 : index}> : () -> index
+      %19 = "kernel.load"(%arg6, %18) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (!kernel.ref<2xi16>, index) -> i16
+      %20 = "arith.constant"() <{value = 1 : index}> : () -> index
+      "kernel.store"(%19, %arg6, %20) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}> : (i16, !kernel.ref<2xi16>, index) -> ()
+      %21 = "arith.constant"() <{value = 0 : index}> : () -> index
+      %22 = "kernel.load"(%arg7, %21) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (!kernel.ref<2xi32>, index) -> i32
+      %23 = "arith.constant"() <{value = 1 : index}> : () -> index
+      "kernel.store"(%22, %arg7, %23) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}> : (i32, !kernel.ref<2xi32>, index) -> ()
+      %24 = "arith.constant"() <{value = 0 : index}> : () -> index
+      %25 = "kernel.load"(%arg8, %24) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (!kernel.ref<2xi64>, index) -> i64
+      %26 = "arith.constant"() <{value = 1 : index}> : () -> index
+      "kernel.store"(%25, %arg8, %26) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}> : (i64, !kernel.ref<2xi64>, index) -> ()
+      %27 = "arith.constant"() <{value = 0 : index}> : () -> index
+      %28 = "kernel.load"(%arg9, %27) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (!kernel.ref<2xf16>, index) -> f16
+      %29 = "arith.constant"() <{value = 1 : index}> : () -> index
+      "kernel.store"(%28, %arg9, %29) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}> : (f16, !kernel.ref<2xf16>, index) -> ()
+      %30 = "arith.constant"() <{value = 0 : index}> : () -> index
+      %31 = "kernel.load"(%arg10, %30) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (!kernel.ref<2xbf16>, index) -> bf16
+      %32 = "arith.constant"() <{value = 1 : index}> : () -> index
+      "kernel.store"(%31, %arg10, %32) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}> : (bf16, !kernel.ref<2xbf16>, index) -> ()
+      %33 = "arith.constant"() <{value = 0 : index}> : () -> index
+      %34 = "kernel.load"(%arg11, %33) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (!kernel.ref<2xf32>, index) -> f32
+      %35 = "arith.constant"() <{value = 1 : index}> : () -> index
+      "kernel.store"(%34, %arg11, %35) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}> : (f32, !kernel.ref<2xf32>, index) -> ()
+      %36 = "arith.constant"() <{value = 0 : index}> : () -> index
+      %37 = "kernel.load"(%arg12, %36) <{operandSegmentSizes = array<i32: 1, 1, 0, 0>}> : (!kernel.ref<2xf64>, index) -> f64
+      %38 = "arith.constant"() <{value = 1 : index}> : () -> index
+      "kernel.store"(%37, %arg12, %38) <{operandSegmentSizes = array<i32: 1, 1, 1, 0>}> : (f64, !kernel.ref<2xf64>, index) -> ()
+    }) : () -> ()
   }) : () -> ()
 }) : () -> ()
 

@@ -254,3 +254,38 @@ kernel.func @reports(%x: in [4, 8] i32) {
     kernel.trace_value "first", %value : i32
   }
 }
+
+kernel.func @types(%i1: inout [2] i1, %i8: inout [2] i8, %i16: inout [2] i16,
+                   %i32: inout [2] i32, %i64: inout [2] i64, %ui8: inout [2] ui8,
+                   %ui16: inout [2] ui16, %ui32: inout [2] ui32, %ui64: inout [2] ui64,
+                   %f16: inout [2] f16, %bf16: inout [2] bf16, %f32: inout [2] f32,
+                   %f64: inout [2] f64) {
+  kernel.grid () {
+    %first_i1 = kernel.load %i1[0] : !kernel.ref<2xi1>
+    kernel.store %first_i1, %i1[1] : !kernel.ref<2xi1>
+    %first_i8 = kernel.load %i8[0] : !kernel.ref<2xi8>
+    kernel.store %first_i8, %i8[1] : !kernel.ref<2xi8>
+    %first_i16 = kernel.load %i16[0] : !kernel.ref<2xi16>
+    kernel.store %first_i16, %i16[1] : !kernel.ref<2xi16>
+    %first_i32 = kernel.load %i32[0] : !kernel.ref<2xi32>
+    kernel.store %first_i32, %i32[1] : !kernel.ref<2xi32>
+    %first_i64 = kernel.load %i64[0] : !kernel.ref<2xi64>
+    kernel.store %first_i64, %i64[1] : !kernel.ref<2xi64>
+    %first_ui8 = kernel.load %ui8[0] : !kernel.ref<2xi8>
+    kernel.store %first_ui8, %ui8[1] : !kernel.ref<2xi8>
+    %first_ui16 = kernel.load %ui16[0] : !kernel.ref<2xi16>
+    kernel.store %first_ui16, %ui16[1] : !kernel.ref<2xi16>
+    %first_ui32 = kernel.load %ui32[0] : !kernel.ref<2xi32>
+    kernel.store %first_ui32, %ui32[1] : !kernel.ref<2xi32>
+    %first_ui64 = kernel.load %ui64[0] : !kernel.ref<2xi64>
+    kernel.store %first_ui64, %ui64[1] : !kernel.ref<2xi64>
+    %first_f16 = kernel.load %f16[0] : !kernel.ref<2xf16>
+    kernel.store %first_f16, %f16[1] : !kernel.ref<2xf16>
+    %first_bf16 = kernel.load %bf16[0] : !kernel.ref<2xbf16>
+    kernel.store %first_bf16, %bf16[1] : !kernel.ref<2xbf16>
+    %first_f32 = kernel.load %f32[0] : !kernel.ref<2xf32>
+    kernel.store %first_f32, %f32[1] : !kernel.ref<2xf32>
+    %first_f64 = kernel.load %f64[0] : !kernel.ref<2xf64>
+    kernel.store %first_f64, %f64[1] : !kernel.ref<2xf64>
+  }
+}

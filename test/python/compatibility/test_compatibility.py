@@ -5,6 +5,7 @@ import platform
 import re
 from pathlib import Path
 
+import ml_dtypes  # noqa: F401 (it teaches NumPy the name bfloat16)
 import numpy as np
 import pytest
 
@@ -63,6 +64,14 @@ def test_stored_code_gives_its_results(name, device, capsys):
     check_results(module, name, capsys)
     with pytest.raises(kernelc.LaunchError, match=r"^version1.mlir:\d+:5: .* is NaN"):
         module.survey(np.full(5, np.nan, "f4"), np.int32(1), np.zeros(2, "i4"))
+
+
+@pytest.mark.parametrize("isa", ["generic", "avx2", "avx512"])
+@pytest.mark.parametrize("name", MODULES)
+def test_stored_code_for_lower_levels_does_too(name, isa, capsys, monkeypatch):
+    monkeypatch.setenv("KERNELC_CPU_ISA", isa)
+    module = kernelc.load(FOLDER / f"{name}.{platform.machine()}.kmod")
+    check_results(module, name, capsys)
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.kmod")), ids=lambda p: p.name)

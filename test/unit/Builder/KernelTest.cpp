@@ -35,7 +35,8 @@ std::vector<std::string> interpret(Kernel &kernel,
   std::vector<std::string> lines;
   LaunchOptions options{
       .print = [&](std::string_view line) { lines.emplace_back(line); }};
-  Status status = (*source->createInterpreter(""))->launch(arrays, options);
+  Status status = (*source->createExecutable("", {Device::Interpreter}))
+                      ->launch(arrays, options);
   if (!status)
     lines.push_back(status.error().message);
   return lines;
@@ -193,7 +194,7 @@ TEST(Kernel, ErrorsPointAtTheCaller) {
   EXPECT_MISUSE(expand(x, 2), "no dimension 2 at rank 2");
   EXPECT_MISUSE(x.getExtent(3), "no dimension 3");
   EXPECT_MISUSE(transpose(x), "does not permute");
-  EXPECT_MISUSE(x + ceilDiv(7, 2), "at least one operand must be a value");
+  EXPECT_MISUSE(x + mulHigh(7, 2), "at least one operand must be a value");
   EXPECT_MISUSE(x + Kernel("other").size("N"), "another builder");
   EXPECT_MISUSE(k.switchOn(x, [] {}), "must be a scalar");
   EXPECT_MISUSE(k.when(true, [&] { return x; }), "needs both branches");

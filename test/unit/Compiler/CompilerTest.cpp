@@ -1,6 +1,6 @@
 //===- CompilerTest.cpp - The compile API ---------------------------------===//
 
-#include "Compiler/Compiler.h"
+#include "Compiler/Variants.h"
 #include "Interpreter/Interpreter.h"
 #include "Runtime/Stop.h"
 
@@ -103,8 +103,8 @@ TEST(Compiler, DerivesSignatures) {
 TEST(Compiler, EarlierCompilationsLeaveNoTrace) {
   auto compile = [] {
     KernelSource source = parseKernels();
-    return *source.compileToText(CodeText::Assembly, {}) +
-           *source.compileToPtx({.target = GpuTarget::Sm80});
+    return *compileToText(source, CodeText::Assembly, {}) +
+           *compileToPtx(source, {.target = GpuTarget::Sm80});
   };
   std::string first = compile();
   // Enough for contexts to be both reused and replaced.
@@ -118,7 +118,7 @@ TEST(Compiler, EarlierCompilationsLeaveNoTrace) {
 }
 
 TEST(Compiler, InterpreterOutlivesItsSource) {
-  auto interpreter = parseKernels().createInterpreter("twice");
+  auto interpreter = createInterpreter(parseKernels(), "twice");
   ASSERT_TRUE(interpreter) << interpreter.error().message;
   EXPECT_THAT(runTwice(**interpreter, 1), ElementsAre(2, 4, 6));
 }
@@ -145,15 +145,16 @@ TEST(Compiler, ListsTheVariantsOfAModule) {
     }
     return text;
   };
-  EXPECT_EQ(describe(module->kernels[0]),
+  EXPECT_EQ(describe(module->getContents().kernels[0]),
             "generic unit;generic;generic unit traced;generic traced;"
             "avx2 unit;avx2;avx2 unit traced;avx2 traced;");
   // Without a trace_value, the same code serves traced launches.
-  EXPECT_EQ(describe(module->kernels[1]),
+  EXPECT_EQ(describe(module->getContents().kernels[1]),
             "generic unit traced;generic traced;avx2 unit traced;avx2 traced;");
 
-  EXPECT_TRUE(module->kernels[0].variants[0].sites.empty());
-  const std::vector<ReportSite> &sites = module->kernels[0].variants[2].sites;
+  EXPECT_TRUE(module->getContents().kernels[0].variants[0].sites.empty());
+  const std::vector<ReportSite> &sites =
+      module->getContents().kernels[0].variants[2].sites;
   ASSERT_EQ(sites.size(), 1u);
   EXPECT_EQ(sites[0].kind, ReportSite::Kind::TraceValue);
   EXPECT_EQ(sites[0].text, "value");
@@ -166,8 +167,9 @@ TEST(Compiler, ReadsAModulesIROnlyForAMissingVariant) {
   Expected<Module> module =
       parseKernels().compileModule({.isas = {CpuIsa::Generic}});
   ASSERT_TRUE(module) << module.error().message;
-  module->ir = "nonsense";
-  auto executable = createExecutable(*module, "twice");
+  ModuleContents contents = module->getContents();
+  contents.ir = "nonsense";
+  auto executable = createCompilingExecutable(Module(contents), "twice");
   ASSERT_TRUE(executable) << executable.error().message;
   EXPECT_THAT(runTwice(**executable, 1), ElementsAre(2, 4, 6));
   EXPECT_THAT(runTwice(**executable, 2), ElementsAre(2, 6, 10));

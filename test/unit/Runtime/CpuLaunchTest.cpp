@@ -258,7 +258,7 @@ TEST(Grid, StopsOnRequest) {
   auto body = [&](abi::Worker *worker) {
     for (int grid = 0; grid < 2; ++grid)
       runGrid(worker, {1}, [&](abi::Worker *inner, int64_t) {
-        EXPECT_EQ(reinterpret_cast<abi::StoppableWorker *>(inner)->stop, &stop);
+        EXPECT_EQ(inner->stop, &stop);
         stop = ++programs == 1;
       });
   };

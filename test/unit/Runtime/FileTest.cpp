@@ -86,12 +86,12 @@ TEST_F(Files, AreWrittenThroughLinks) {
 }
 
 TEST_F(Files, HoldModules) {
-  ASSERT_TRUE((Module{"text"}.save(at("m"))));
-  Expected<Module> module = Module::load(at("m"));
+  ASSERT_TRUE((ModuleContents{"text"}.save(at("m"))));
+  Expected<ModuleContents> module = ModuleContents::load(at("m"));
   ASSERT_EQ(getOutcome(module), "ok");
   EXPECT_EQ(module->ir, "text");
   fs::resize_file(at("m"), 30);
-  EXPECT_THAT(getOutcome(Module::load(at("m"))),
+  EXPECT_THAT(getOutcome(ModuleContents::load(at("m"))),
               HasSubstr("m: the module is truncated"));
 }
 

@@ -1,6 +1,7 @@
 //===- GpuDriverTest.cpp - Drivers, chips, contexts and variants ----------===//
 
 #include "GpuTesting.h"
+#include "Runtime/Module.h"
 
 namespace kernelc::testing {
 namespace {
@@ -60,8 +61,8 @@ TEST_F(GpuDrivers, PassOverAnOldGpu) {
 
 TEST_F(GpuDrivers, ComeFromASharedLibrary) {
   Setting setting("KERNELC_CUDA_DRIVER", "$ORIGIN/../libsimulated-cuda.so");
-  auto add = createExecutable({makeCopySignature(), {}, {makeAddVariant()}},
-                              Device::Cuda);
+  Module module({.kernels = {{makeCopySignature(), {}, {makeAddVariant()}}}});
+  auto add = module.createExecutable("", {Device::Cuda});
   ASSERT_EQ(getOutcome(add), "ok");
   EXPECT_EQ(findMark(**add), "1");
 }

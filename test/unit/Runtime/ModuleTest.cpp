@@ -33,7 +33,7 @@ CodeImage makeImage() {
           .imports = {{"cbrtf", kData}}};
 }
 
-Module makeModule() {
+ModuleContents makeModule() {
   Variant variant{
       {"riscv64", CpuIsa::Avx2, {LaunchPredicate::UnitStride}, true},
       {{ReportSite::Kind::Print, "{}", "a:1:2", {{DType::I8, {4}}}}},
@@ -63,8 +63,9 @@ std::string getProtection(const std::byte *address) {
 }
 
 TEST(Module, RoundTrips) {
-  Module original = makeModule();
-  Expected<Module> module = Module::deserialize(original.serialize());
+  ModuleContents original = makeModule();
+  Expected<ModuleContents> module =
+      ModuleContents::deserialize(original.serialize());
   ASSERT_EQ(getOutcome(module), "ok");
   EXPECT_EQ(module->serialize(), original.serialize());
   EXPECT_EQ(module->ir, original.ir);
@@ -87,16 +88,16 @@ TEST(Module, RoundTrips) {
 TEST(Module, NoticesEveryTruncationAndEveryChangedByte) {
   std::string bytes = makeModule().serialize();
   for (size_t i = 0; i < bytes.size(); ++i) {
-    ASSERT_THAT(getOutcome(Module::deserialize(bytes.substr(0, i))),
+    ASSERT_THAT(getOutcome(ModuleContents::deserialize(bytes.substr(0, i))),
                 HasSubstr(i == 0 ? "not a kernel module" : "truncated"));
     std::string damaged = bytes;
     damaged[i] ^= 0x10;
-    ASSERT_FALSE(Module::deserialize(damaged)) << "byte " << i;
+    ASSERT_FALSE(ModuleContents::deserialize(damaged)) << "byte " << i;
   }
-  EXPECT_THAT(getOutcome(Module::deserialize(bytes + "x")),
+  EXPECT_THAT(getOutcome(ModuleContents::deserialize(bytes + "x")),
               HasSubstr("damaged"));
   bytes[8] = 99;
-  EXPECT_THAT(getOutcome(Module::deserialize(bytes)),
+  EXPECT_THAT(getOutcome(ModuleContents::deserialize(bytes)),
               HasSubstr("format version 99"));
 }
 
@@ -109,7 +110,7 @@ TEST(Module, ChecksBoundsBehindAValidChecksum) {
     uint32_t checksum =
         crc32_z(0, reinterpret_cast<Bytef *>(&bytes[24]), bytes.size() - 24);
     std::memcpy(&bytes[12], &checksum, sizeof(checksum));
-    Expected<Module> module = Module::deserialize(bytes);
+    Expected<ModuleContents> module = ModuleContents::deserialize(bytes);
     refused += !module;
     if (module)
       ASSERT_EQ(module->serialize(), bytes);
@@ -122,20 +123,20 @@ TEST(Module, ChecksBoundsBehindAValidChecksum) {
 TEST(Module, RefusesNumbersThatNoCompilerWrites) {
   using namespace gpu_step;
   auto withStep = [](GpuStep step) {
-    Module module = makeModule();
+    ModuleContents module = makeModule();
     module.kernels[0].gpuVariants[0].steps.push_back(std::move(step));
     return module;
   };
   auto withOperand = [](Shape shape) {
-    Module module = makeModule();
+    ModuleContents module = makeModule();
     module.kernels[0].variants[0].sites[0].operands[0].shape = std::move(shape);
     return module;
   };
-  Module withIndices = makeModule();
+  ModuleContents withIndices = makeModule();
   withIndices.kernels[0].signature.parameters[0].type = DType::Index;
 
   int position = 0;
-  for (const Module &module : {
+  for (const ModuleContents &module : {
            withStep(Allocate{.elementBytes = -4}),
            withStep(RunGrid{.threads = int64_t{1} << 32}),
            withStep(RunGrid{.sharedBytes = -1}),
@@ -148,14 +149,14 @@ TEST(Module, RefusesNumbersThatNoCompilerWrites) {
            withOperand(Shape(100'000, 1)),
            withIndices,
        })
-    EXPECT_THAT(getOutcome(Module::deserialize(module.serialize())),
+    EXPECT_THAT(getOutcome(ModuleContents::deserialize(module.serialize())),
                 HasSubstr("malformed near byte"))
         << "case " << position++;
 }
 
 TEST(Module, FindsKernels) {
-  EXPECT_EQ(getOutcome(Module().findKernel("")), "there is no kernel");
-  Module module = makeModule();
+  EXPECT_EQ(getOutcome(ModuleContents().findKernel("")), "there is no kernel");
+  ModuleContents module = makeModule();
   EXPECT_EQ(*module.findKernel(""), &module.kernels[0]);
   module.kernels.push_back({{"other"}});
   EXPECT_EQ(*module.findKernel("other"), &module.kernels[1]);

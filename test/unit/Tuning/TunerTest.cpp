@@ -125,8 +125,20 @@ TEST_F(Tuner, RemembersAWinnerAsTheModeAsks) {
   EXPECT_EQ(find(), "none");
   options.mode = Mode::Recall;
   EXPECT_EQ(find(), "a=1");
-  problem.knobs[0].values[2] = "7";
-  EXPECT_EQ(find(), "none");
+}
+
+TEST_F(Tuner, KeepsAWinnerWhenTheCandidatesChange) {
+  ASSERT_EQ(find(), "a=3");
+  problem.knobs = {{"b", {"x", "y"}}, {"a", {"3", "4"}}};
+  EXPECT_EQ(find(), "b=x a=3");
+  EXPECT_EQ(started, 0);
+
+  problem.knobs = {{"a", {"5", "6"}}};
+  EXPECT_EQ(find(), "a=6");
+  EXPECT_EQ(started, 2);
+  problem.knobs = {{"a", {"2", "3"}}};
+  EXPECT_EQ(find(), "a=3");
+  EXPECT_EQ(started, 0);
 }
 
 TEST_F(Tuner, ReplacesADamagedOrUntrustedWinner) {
@@ -138,8 +150,9 @@ TEST_F(Tuner, ReplacesADamagedOrUntrustedWinner) {
       EXPECT_EQ(started, expected);
     }
   };
-  // This is the position of the value, after the line of the checksum.
-  std::fstream(note).seekp(65).put('1');
+  std::string text(std::istreambuf_iterator<char>(std::ifstream(note).rdbuf()),
+                   {});
+  std::fstream(note).seekp(text.rfind('3')).put('1');
   expectTunedOnce();
   fs::resize_file(note, 0);
   expectTunedOnce();

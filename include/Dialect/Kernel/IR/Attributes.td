@@ -46,7 +46,9 @@ def Kernel_AtomicKind : Kernel_Enum<"AtomicKind", "an atomic update", [
   I32EnumCase<"Exchange", 8, "exchange">,
 ]>;
 def Kernel_AtomicKindAttr
-    : EnumAttr<Kernel_Dialect, Kernel_AtomicKind, "atomic_kind">;
+    : EnumAttr<Kernel_Dialect, Kernel_AtomicKind, "atomic_kind"> {
+  let assemblyFormat = "`<` $value `>`";
+}
 
 class Kernel_Attr<string name, string attrMnemonic>
     : AttrDef<Kernel_Dialect, name> {

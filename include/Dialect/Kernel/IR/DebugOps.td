@@ -18,6 +18,9 @@ def Kernel_PrintOp : Kernel_ReportOp<"print", [AttrSizedOperandSegments]> {
     integer one as unsigned. `{{` and `}}` stand for braces. Lines come back in
     grid order.
 
+    Here and in the other reports, `at [...]` is internal: passes record the
+    original grid point there.
+
     ```mlir
     kernel.print "row {} holds {}", %i, %row : index, tensor<16xf32>
     ```

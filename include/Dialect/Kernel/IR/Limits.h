@@ -22,6 +22,10 @@ inline constexpr int64_t kMaxRegionDepth = 64;
 inline constexpr int64_t kMaxHandleDepth = 256;
 /// The ops of one head's mask, each counted as often as it is used.
 inline constexpr int64_t kMaxMaskParts = 512;
+/// What a launch passes: one for each named size, argument, dimension of an
+/// argument and temporary. A GPU's kernel takes 4,095 words, and passes add
+/// some.
+inline constexpr int64_t kMaxLaunchWords = 3072;
 
 /// Checks each kernel in `root`, which must be verified, against those limits.
 LogicalResult checkLimits(Operation *root);

@@ -1,4 +1,9 @@
 //===- Ops.h - The kernel dialect -------------------------------*- C++ -*-===//
+//
+// The classes of ops, types and attributes are public, with the accessors and
+// builders that MLIR derives from docs/ops.md. The rest is internal.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef KERNELC_DIALECT_KERNEL_IR_OPS_H
 #define KERNELC_DIALECT_KERNEL_IR_OPS_H

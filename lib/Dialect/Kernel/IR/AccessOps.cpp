@@ -226,16 +226,15 @@ LogicalResult StoreOp::canonicalize(StoreOp op, PatternRewriter &rewriter) {
 //===----------------------------------------------------------------------===//
 
 ParseResult AtomicOp::parse(OpAsmParser &parser, OperationState &result) {
-  AtomicKindAttr kind;
+  FailureOr<AtomicKind> kind = FieldParser<AtomicKind>::parse(parser);
   UnresolvedOperand operand;
   AccessParser access(parser, result);
   Value value;
-  if (parser.parseCustomAttributeWithFallback(kind) ||
-      parser.parseOperand(operand) || parser.parseComma() || access.parse() ||
-      access.resolveData(operand, value))
+  if (failed(kind) || parser.parseOperand(operand) || parser.parseComma() ||
+      access.parse() || access.resolveData(operand, value))
     return failure();
   OpBuilder builder(parser.getContext());
-  build(builder, result, value.getType(), kind, value, access.ref,
+  build(builder, result, value.getType(), *kind, value, access.ref,
         access.indices, access.mask);
   return success();
 }

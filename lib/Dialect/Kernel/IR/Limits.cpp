@@ -87,9 +87,25 @@ LogicalResult LimitChecker::check(Operation *op, int64_t depth) {
   return success();
 }
 
+static LogicalResult checkLaunchWords(FuncOp func) {
+  int64_t words = func.getSizeNames().size() +
+                  llvm::range_size(func.getRegion().getOps<TemporaryOp>());
+  for (Type type : func.getRegion().getArgumentTypes())
+    words += 1 + cast<RefType>(type).getRank();
+  if (words <= kMaxLaunchWords)
+    return success();
+  return emitError(func.getLoc(), "a kernel has at most ")
+         << kMaxLaunchWords
+         << " named sizes, arrays, dimensions of arrays and temporaries in "
+            "all, "
+            "but got "
+         << words;
+}
+
 LogicalResult kernel::checkLimits(Operation *root) {
   WalkResult walk = root->walk<WalkOrder::PreOrder>([](FuncOp func) {
-    return failed(LimitChecker().check(func, /*depth=*/-1))
+    return failed(LimitChecker().check(func, /*depth=*/-1)) ||
+                   failed(checkLaunchWords(func))
                ? WalkResult::interrupt()
                : WalkResult::skip();
   });

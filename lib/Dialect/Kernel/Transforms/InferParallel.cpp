@@ -18,8 +18,8 @@ static void inferParallelAxes(GridOp grid) {
     candidates[axis] = grid.getAxisKind(axis) == AxisKind::Undeclared;
 
   auto giveUpOne = [&] {
-    for (unsigned axis :
-         llvm::reverse(llvm::to_vector(candidates.set_bits()))) {
+    SmallVector<unsigned> axes = llvm::to_vector(candidates.set_bits());
+    for (unsigned axis : llvm::reverse(axes)) {
       // Programs that differ on an outer candidate are compared in its turn.
       AxisSet outer = candidates;
       outer.reset(axis, grid.getRank());

@@ -362,10 +362,34 @@ void countIterations(ImplicitLocOpBuilder &builder, scf::ForOp loop) {
   body->eraseArgument(1);
 }
 
+/// The passes rewrite all that a module holds, and find kernels only at its
+/// top.
+LogicalResult checkKernelsStandAlone(Operation *root) {
+  WalkResult walk = root->walk<WalkOrder::PreOrder>([&](FuncOp func)
+                                                        -> WalkResult {
+    if (func == root)
+      return WalkResult::skip();
+    if (func->getParentOp() != root)
+      return emitError(
+          func.getLoc(),
+          "this kernel is in a nested module; run the pipeline on that module, "
+          "as in 'builtin.module(builtin.module(kernel-to-cpu))'");
+    for (Operation *other : {func->getPrevNode(), func->getNextNode()})
+      if (other && !isa<FuncOp>(other))
+        return emitError(
+                   other->getLoc(),
+                   "the pipelines take a module of kernels alone, but found '")
+               << other->getName() << "'; move the kernels to a nested module";
+    return WalkResult::skip();
+  });
+  return failure(walk.wasInterrupted());
+}
+
 struct MakeTotalPass : impl::MakeTotalPassBase<MakeTotalPass> {
   void runOnOperation() override {
     // Every pipeline starts here, with the kernel as it was written.
-    if (failed(checkLimits(getOperation())))
+    if (failed(checkKernelsStandAlone(getOperation())) ||
+        failed(checkLimits(getOperation())))
       return signalPassFailure();
     getOperation()->walk([](Operation *op) {
       dropFlags(op);

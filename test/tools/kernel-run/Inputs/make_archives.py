@@ -1,6 +1,7 @@
 """Writes .npz files as NumPy and other programs do, and damaged ones."""
 
 import io
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -18,6 +19,13 @@ np.savez("unnamed", total, step)
 np.savez("mixed", step, total=total)
 np.savez("step", step=step)
 np.savez("total", total=total)
+
+np.savez("appended", total, step * 0)
+with (
+    warnings.catch_warnings(action="ignore"),
+    zipfile.ZipFile("appended.npz", "a") as archive,
+):
+    archive.write("step.npy", "arr_1.npy")
 
 np.savez("other", **{f"w{i}": step for i in range(10)})
 np.savez("misspelt", total=total, Step=step)

@@ -1,7 +1,7 @@
 //===- FloatEnvironment.h - The default floating-point modes ----*- C++ -*-===//
 
-#ifndef KERNELC_LIB_RUNTIME_FLOATENVIRONMENT_H
-#define KERNELC_LIB_RUNTIME_FLOATENVIRONMENT_H
+#ifndef KERNELC_RUNTIME_FLOATENVIRONMENT_H
+#define KERNELC_RUNTIME_FLOATENVIRONMENT_H
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -40,4 +40,4 @@ private:
 
 } // namespace kernelc
 
-#endif // KERNELC_LIB_RUNTIME_FLOATENVIRONMENT_H
+#endif // KERNELC_RUNTIME_FLOATENVIRONMENT_H
