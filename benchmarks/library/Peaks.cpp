@@ -23,19 +23,24 @@ static void clearRegisters() {
                      "xmm14", "xmm15");
 }
 
-extern "C" int64_t multiplyF32(int64_t steps) {
+extern "C" int64_t multiplyWithAvx2(int64_t steps) {
   if (!__builtin_cpu_supports("fma"))
     return 0;
-  bool isWide = __builtin_cpu_supports("avx512f");
   clearRegisters();
-  for (int64_t step = 0; step < steps; ++step) {
-    if (isWide)
-      TWELVE("vfmadd231ps", "zmm");
-    else
-      TWELVE("vfmadd231ps", "ymm");
-  }
+  for (int64_t step = 0; step < steps; ++step)
+    TWELVE("vfmadd231ps", "ymm");
   clearRegisters();
-  return steps * 12 * (isWide ? 32 : 16);
+  return steps * 12 * 16;
+}
+
+extern "C" int64_t multiplyF32(int64_t steps) {
+  if (!__builtin_cpu_supports("avx512f"))
+    return multiplyWithAvx2(steps);
+  clearRegisters();
+  for (int64_t step = 0; step < steps; ++step)
+    TWELVE("vfmadd231ps", "zmm");
+  clearRegisters();
+  return steps * 12 * 32;
 }
 
 extern "C" int64_t multiplyBf16(int64_t steps) {
@@ -49,6 +54,7 @@ extern "C" int64_t multiplyBf16(int64_t steps) {
 }
 
 #else
+extern "C" int64_t multiplyWithAvx2(int64_t) { return 0; }
 extern "C" int64_t multiplyF32(int64_t) { return 0; }
 extern "C" int64_t multiplyBf16(int64_t) { return 0; }
 #endif

@@ -5,6 +5,7 @@ docs/performance.md gives the method.
 
 import argparse
 import ctypes
+import math
 import os
 import re
 import statistics
@@ -13,6 +14,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +31,17 @@ PEAK_STEPS = 2_000_000
 TURN_SECONDS = 0.05
 PAUSE_SECONDS = 0.1
 
+Shape = tuple[int, ...]
+ROW_OPS = "softmax", "layer_norm", "rms_norm"
+ROW_ARRAYS = [
+    ((4096, 1024), "f32"),
+    ((4096, 1024), "bf16"),
+    ((32768, 125), "f32"),
+    ((4000, 771), "f32"),
+    ((64, 50257), "f32"),
+]
+HEADS = (8, 2048, 64), (8, 2048, 128)
+
 
 @dataclass
 class Work:
@@ -37,6 +50,13 @@ class Work:
     operations: float = 0
     # If there are no operations, the bytes that it must read and write.
     moved: int = 0
+    only_reads: bool = False
+
+    @property
+    def limit(self) -> str:
+        return (
+            "FMA peak" if self.operations else "a read" if self.only_reads else "a copy"
+        )
 
 
 def draw(shape: tuple[int, ...], dtype: str) -> Any:
@@ -53,21 +73,32 @@ def matmul(m: int, k: int, n: int, dtype: str, scale: float) -> Work:
     is_thin = m <= 16
     m, k = (m, int(scale * k)) if is_thin else (int(scale * m), k)
     a, b = draw((m, k), dtype), draw((k, n), dtype)
-    return Work(partial(ops.matmul, a, b), dtype, 2 * m * k * n * (m > 1), b.nbytes)
+    run = partial(ops.matmul, a, b)
+    if m == 1:
+        return Work(run, dtype, moved=b.nbytes, only_reads=True)
+    return Work(run, dtype, 2 * m * k * n)
 
 
-def rows(name: str, dtype: str, is_backward: bool, scale: float) -> Work:
-    op, x = getattr(ops, name), draw((int(scale * 4096), 1024), dtype)
+def grow(shape: Shape, scale: float) -> Shape:
+    return max(int(scale * shape[0]), 1), *shape[1:]
+
+
+def rows(name: str, shape: Shape, dtype: str, is_backward: bool, scale: float) -> Work:
+    op, x = getattr(ops, name), draw(grow(shape, scale), dtype)
     vectors = {"softmax": 0, "rms_norm": 1, "layer_norm": 2}[name]
-    inputs = [x, *(draw((1024,), dtype) for _ in range(vectors))]
+    inputs = [x, *(draw(shape[1:], dtype) for _ in range(vectors))]
     run = differentiate(op, inputs) if is_backward else partial(op, *inputs)
     return Work(run, dtype, moved=(2 + is_backward) * x.nbytes)
 
 
-def attention(size: int, mask: str, is_backward: bool, scale: float) -> Work:
+def attention(shape: Shape, mask: str, is_backward: bool, scale: float) -> Work:
     """A local mask gets more tokens, and the others more heads."""
-    heads, tokens = (8, 8192 * scale) if mask == "local" else (8 * scale, 2048)
-    inputs = [draw((1, max(int(heads), 1), int(tokens), size), "f32") for _ in "qkv"]
+    heads, tokens, size = shape
+    if mask == "local":
+        tokens = int(tokens * scale)
+    else:
+        heads, _, _ = grow(shape, scale)
+    inputs = [draw((1, heads, tokens, size), "f32") for _ in "qkv"]
     chosen, keys = {
         "full": (None, tokens),
         "causal": (masks.causal(), tokens / 2),
@@ -78,6 +109,26 @@ def attention(size: int, mask: str, is_backward: bool, scale: float) -> Work:
     return Work(run, "f32", (10 if is_backward else 4) * inputs[0].numel() * keys)
 
 
+def one_query(scale: float) -> Work:
+    k, v = (draw((1, 1, int(scale * 131072), 128), "f32") for _ in "kv")
+    run = partial(ops.attention, draw((1, 1, 1, 128), "f32"), k, v)
+    return Work(run, "f32", moved=2 * k.nbytes, only_reads=True)
+
+
+def pallas(name: str, shape: Shape, scale: float) -> Work:
+    # JAX's threads would not survive the fork of each row.
+    import cases_bridge
+
+    shape = grow(shape, scale)
+    kernel = getattr(cases_bridge, f"prepare_{name}")(shape).contenders["kernelc"]
+    work = Work(lambda: kernel.run().block_until_ready(), "f32")
+    if name in ("mha", "splash"):
+        work.operations = 2 * math.prod(shape) * shape[1]
+    else:
+        work.moved = 8 * math.prod(shape)
+    return work
+
+
 def rotation(scale: float) -> Work:
     key, angles = draw((int(scale * 4096), 8, 128), "f16"), draw((4096, 64), "f32")
     cache = torch.cat([angles.cos(), angles.sin()], 1).half()
@@ -86,40 +137,56 @@ def rotation(scale: float) -> Work:
     return Work(run, "f16", moved=2 * key.nbytes)
 
 
-def encoding(scale: float) -> Work:
-    layers = max(int(scale * 32), 1)
-    symbols = np.random.default_rng(0).integers(
-        16, size=(layers, 256, 1024), dtype="u1"
-    )
+def codec(step: str, scale: float) -> Work:
+    layers, tokens, channels = shape = grow((32, 256, 1024), scale)
+    symbols = np.random.default_rng(0).integers(16, size=shape, dtype="u1")
     cdf = ops.calculate_cdf(symbols, 32)
-    streams = np.zeros((layers, 1024, 256), "u1")
-    lengths = np.zeros((layers, 1024), "i4")
-    run = partial(ops.encode_fast_new, cdf, symbols, streams, lengths)
-    return Work(run, "u8", moved=symbols.nbytes * 3 // 2 + cdf.nbytes)
+    streams = np.zeros((layers, channels, tokens), "u1")
+    lengths = np.zeros((layers, channels), "i4")
+    ops.encode_fast_new(cdf, symbols, streams, lengths)
+    runs: dict[str, Callable[[], Any]] = {
+        "cdf": partial(ops.calculate_cdf, symbols, 32),
+        "encode": partial(ops.encode_fast_new, cdf, symbols, streams, lengths),
+        "decode": partial(ops.decode_fast_new, cdf, streams, lengths, symbols),
+    }
+    coded = 0 if step == "cdf" else int(lengths.sum())
+    return Work(runs[step], "u8", moved=symbols.nbytes + cdf.nbytes + coded)
+
+
+def spell(shape: Shape) -> str:
+    return "x".join(map(str, shape))
 
 
 def list_works() -> Iterator[tuple[str, Callable[[float], Work]]]:
-    passes = {"": False, "_backward": True}
-    for m, k, n in (
-        (512,) * 3,
-        (2048,) * 3,
-        (4096, 1024, 256),
-        (1, 4096, 4096),
-        (16, 4096, 4096),
-    ):
-        for dtype in ["f32", "bf16"][: 1 + (m > 16)]:
-            yield f"matmul/{m}x{k}x{n}/{dtype}", partial(matmul, m, k, n, dtype)
-    for suffix, is_backward in passes.items():
-        for name in "softmax", "layer_norm", "rms_norm":
-            for dtype in "f32", "bf16":
-                yield f"{name}{suffix}/{dtype}", partial(rows, name, dtype, is_backward)
-        for size in 64, 128:
-            for mask in "full", "causal":
-                make = partial(attention, size, mask, is_backward)
-                yield f"attention{suffix}/{size}/{mask}", make
-    yield "attention/64/local", partial(attention, 64, "local", False)
+    shape: Shape
+    for shape in (512,) * 3, (2048,) * 3, (4096, 1024, 256), (1000, 1537, 771):
+        for dtype in "f32", "bf16":
+            yield f"matmul/{spell(shape)}/{dtype}", partial(matmul, *shape, dtype)
+    for m, (k, n) in product((1, 16), [(4096, 4096), (4099, 3001)]):
+        yield f"matmul/{m}x{k}x{n}/f32", partial(matmul, m, k, n, "f32")
+    for suffix, is_backward in {"": False, "_backward": True}.items():
+        for name, (shape, dtype) in product(ROW_OPS, ROW_ARRAYS):
+            make = partial(rows, name, shape, dtype, is_backward)
+            yield f"{name}{suffix}/{spell(shape)}/{dtype}", make
+        for shape, mask in [
+            *product(HEADS, ["full", "causal"]),
+            ((5, 1537, 80), "causal"),
+        ]:
+            make = partial(attention, shape, mask, is_backward)
+            yield f"attention{suffix}/{spell(shape)}/{mask}", make
+    yield (
+        "attention/1x8192x128/local",
+        partial(attention, (1, 8192, 128), "local", False),
+    )
+    yield "attention/one_query", one_query
     yield "lmcache_rotation", rotation
-    yield "lmcache_encode", encoding
+    for step in "cdf", "encode", "decode":
+        yield f"lmcache_{step}", partial(codec, step)
+    for name, shape in [
+        *product(["softmax", "layer_norm"], [(4096, 1024), (32768, 125)]),
+        *product(["mha", "splash"], HEADS),
+    ]:
+        yield f"pallas_{name}/{spell(shape)}", partial(pallas, name, shape)
 
 
 def measure(run: Callable[[], Any]) -> float:
@@ -135,12 +202,17 @@ def measure(run: Callable[[], Any]) -> float:
 
 def measure_limit(work: Work, pool: ThreadPoolExecutor) -> float:
     """The seconds that the work would take at the machine's limit."""
+    # PyTorch's threads would go on spinning, and slow the next turn.
+    if work.only_reads:
+        parts = np.ones((CORES, work.moved // CORES), np.uint8)
+        return measure(lambda: list(pool.map(np.max, parts)))
     if not work.operations:
-        # PyTorch's threads would go on spinning, and slow the next turn.
         sources, targets = np.ones((2, CORES, work.moved // 2 // CORES), np.uint8)
         return measure(lambda: list(pool.map(np.copyto, targets, sources)))
     peaks = ctypes.CDLL(str(BUILD / "benchmarks" / "libpeaks.so"))
     multiply = peaks.multiplyBf16 if work.dtype == "bf16" else peaks.multiplyF32
+    if os.environ.get("KERNELC_CPU_ISA") == "avx2":
+        multiply = peaks.multiplyWithAvx2
     multiply.restype, multiply.argtypes = ctypes.c_int64, [ctypes.c_int64]
     if not (each := multiply(1)):
         return float("nan")
@@ -167,9 +239,8 @@ def describe(make: Callable[[float], Work], scale: float, rounds: int) -> str:
     before = read_megabytes("VmRSS")
     large.run()
     growth = read_megabytes("VmHWM") - before
-    limit = "FMA peak" if work.operations else "a copy"
     longer = measure(large.run) / seconds
-    return f"{1e3 * seconds:.2f} | {share:.0%} of {limit} | {longer:.1f} | {growth:.0f}"
+    return f"{1e3 * seconds:.2f} | {share:.1%} of {work.limit} | {longer:.1f} | {growth:.0f}"
 
 
 def main() -> None:

@@ -312,6 +312,59 @@ def test_the_program_of_the_manual_builds_without_cmake(package, tmp_path):
     assert output == "x[0] = 0.5\nx[1] = 4\n"
 
 
+# What the C++ of each page takes for granted.
+SETTINGS = {
+    "attention.md": """float values[8] = {}, results[8], sums[2];
+        ArrayView q = ArrayView::rowMajor(values, DType::F32, {1, 1, 2, 4}), k = q, v = q;
+        ArrayView out = ArrayView::rowMajor(results, DType::F32, q.shape);
+        ArrayView lse = ArrayView::rowMajor(sums, DType::F32, {1, 1, 2});""",
+    "limits.md": """auto executable = std::move(*KernelSource::parse("kernel.func @k() {}", "k")->createExecutable());
+        std::span<const ArrayView> arguments;""",
+}
+# Later blocks of a page go on from the first.
+BETWEEN = {
+    "builder.md": """{ if (!source) return source.error(); Kernel k("gcd");
+        Value x = k.constant(12, DType::I32), y = k.constant(18, DType::I32);""",
+}
+
+
+def test_the_cpp_of_the_manual_runs(package, tmp_path):
+    includes = {"#include <iostream>", "#include <kernelc/Builder/Kernel.h>"}
+    bodies = []
+    for page in sorted(tools.ROOT.glob("docs/*.md")):
+        blocks = re.findall(r"```cpp\n(.*?)```", page.read_text(), re.S)
+        text = SETTINGS.get(page.name, "") + BETWEEN.get(page.name, "{").join(blocks)
+        includes.update(re.findall("#include.*", text))
+        body = re.sub("#include.*", "", text) + "}" * (len(blocks) - 1)
+        bodies += [f"[]() -> Status {{ {body}\nreturn {{}}; }}()"] * bool(blocks)
+    assert len(bodies) >= 6
+    (tmp_path / "main.cpp").write_text(
+        "\n".join(sorted(includes))
+        + f"""
+        using namespace kernelc;
+        int main() {{
+          for (const Status &status : {{{", ".join(bodies)}}})
+            std::cout << status.error().message;
+        }}"""
+    )
+    place = find_library(package, "kernelc-cxx").parent
+    run(
+        *(BUILD_SETTINGS["CMAKE_CXX_COMPILER"], "-std=c++20", "main.cpp"),
+        *(
+            "-I",
+            package / "include",
+            "-L",
+            place,
+            "-lkernelc-cxx",
+            f"-Wl,-rpath,{place}",
+        ),
+        cwd=tmp_path,
+    )
+    source = EXAMPLES / "embed-c/axpy.mlir"
+    run(package / "bin/kernel-translate", source, "-o", tmp_path / "axpy.kmod")
+    assert run(tmp_path / "a.out", cwd=tmp_path) == ""
+
+
 BESIDE_PYTHON = """
 import ctypes, _ctypes, sys
 import numpy as np

@@ -40,10 +40,10 @@ def test_a_wrong_result_stops_it(tmp_path):
 
 
 def test_limits(full):
-    sample = "" if full else "^matmul/512x512x512/f32|^softmax/f32"
+    sample = "" if full else "^matmul/512x512x512/f32|^softmax/4096x1024/f32|one_query"
     arguments = "--small", f"--filter={sample}"
     program = "import limits_bench; limits_bench.main()"
     output = run_python(program, *arguments, cwd=FOLDER)
-    limits = re.findall(r"\| \d+% of (.*?) \|", output)
-    assert set(limits) == {"FMA peak", "a copy"}
+    limits = re.findall(r"\| [\d.]+% of (.*?) \|", output)
+    assert set(limits) == {"FMA peak", "a copy", "a read"}
     assert len(limits) == output.count("\n") - 2
