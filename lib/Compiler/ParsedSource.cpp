@@ -17,19 +17,6 @@ ParsedSource::ParsedSource(std::string_view text, std::string_view name)
                              llvm::SMLoc());
 }
 
-/// MLIR lets any op carry any attribute. That would hide a misspelt one, and
-/// would let a new one change what an old file means.
-static WalkResult refuseUnknownAttributes(Operation *op) {
-  if (!isa_and_present<kernel::KernelDialect>(op->getDialect()))
-    return WalkResult::advance();
-  for (NamedAttribute attribute : op->getDiscardableAttrs())
-    if (StringRef name = attribute.getName(); !name.contains('.'))
-      return op->emitOpError("has no attribute '")
-             << name << "'; give one of your own a prefix, as in 'my." << name
-             << "'";
-  return WalkResult::advance();
-}
-
 LogicalResult ParsedSource::parseKernels() {
   module = parseSourceFile<ModuleOp>(sources, ParserConfig(context.get()));
   if (!module)
@@ -42,8 +29,6 @@ LogicalResult ParsedSource::parseKernels() {
   if (module->getBody()->empty())
     return emitError(UnknownLoc::get(context.get()),
                      "expected a 'kernel.func', but found none");
-  if (module->walk(refuseUnknownAttributes).wasInterrupted())
-    return failure();
   return kernel::checkLimits(*module);
 }
 

@@ -28,7 +28,12 @@ ISAS = list_isas()
 def choose_devices(seed, names):
     devices = (
         NORMALIZED,
-        Device("cpu", isa=ISAS[seed % len(ISAS)], threads=1 + seed // 4 % 3),
+        Device(
+            "cpu",
+            isa=ISAS[seed % len(ISAS)],
+            threads=1 + seed // 4 % 3,
+            has_holes=seed // 12 % 3 != 0,
+        ),
         Device("sim:sm_80", seed=seed),
         Device("sim:sm_90a", seed=seed),
     )

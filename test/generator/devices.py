@@ -11,7 +11,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
-from kernels.arrays import FILLER, fill
+from kernels.arrays import fill, get_filler
+from package_support import before_a_hole
 
 import kernelc
 import tools
@@ -29,6 +30,8 @@ class Device:
     isa: str = ""
     threads: int = 0
     seed: int = 0
+    # Whether a read past the end of an array crashes. The simulator always sees one.
+    has_holes: bool = False
 
     @property
     def options(self):
@@ -87,11 +90,22 @@ def launch_normalized(case):
     return launch(replace(case, text=done.stdout), INTERPRETER)
 
 
+def move_to_a_hole(buffer, array):
+    if not array.size:
+        return buffer, array
+    start = buffer.ctypes.data
+    moved = before_a_hole(buffer[: np.lib.array_utils.byte_bounds(array)[1] - start])
+    offset = array.ctypes.data - start
+    return moved, np.ndarray(array.shape, array.dtype, moved, offset, array.strides)
+
+
 def launch(case, device, dump_folder=""):
     if device == NORMALIZED:
         return launch_normalized(case)
     os.environ["KERNELC_DUMP_DIR"] = dump_folder
     memory = [argument.allocate() for argument in case.arguments]
+    if device.has_holes:
+        memory = [move_to_a_hole(*each) for each in memory]
     inputs, outputs = [], []
     for argument, (_, array) in zip(case.arguments, memory, strict=True):
         (outputs if argument.access == "out" else inputs).append(array)
@@ -110,7 +124,7 @@ def launch(case, device, dump_folder=""):
     arrays = [np.array(array, order="C") for _, array in memory]
     for argument, (buffer, array) in zip(case.arguments, memory, strict=True):
         array[...] = fill(array.shape, array.dtype)
-        if (buffer != FILLER).any():
+        if (buffer != get_filler(array.dtype)).any():
             return Outcome("stray write", f"beside {argument.name}")
     traced = (
         [(each.label, each.point, each.value) for each in trace.values] if trace else []

@@ -25,4 +25,12 @@ def hang(case, device, *rest):
     return launch(case, device, *rest)
 
 
-FAULTS = {each.__name__: each for each in (miscompile, crash, hang)}
+def misreport(case, device, *rest):
+    """The end of the prints, and the last trace value, are lost."""
+    outcome = launch(case, device, *rest)
+    if device == INTERPRETER:
+        return outcome
+    return replace(outcome, printed=outcome.printed[:-1], traced=outcome.traced[:-1])
+
+
+FAULTS = {each.__name__: each for each in (miscompile, misreport, crash, hang)}

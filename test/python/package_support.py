@@ -1,6 +1,8 @@
 """What the tests of the Python package share."""
 
+import ctypes
 import functools
+import mmap
 import os
 import re
 import subprocess
@@ -55,6 +57,17 @@ def get_kernel(name, device="cpu"):
 
 def make_array_of_each_type():
     return [np.array([1, 0, -3, 100, 7]).astype(dtype) for dtype in DTYPES.values()]
+
+
+def before_a_hole(values):
+    """A copy that ends where an inaccessible page starts."""
+    size = -(-values.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
+    memory = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.uint8)
+    hole = ctypes.c_void_p(memory.ctypes.data + size)
+    assert ctypes.CDLL(None).mprotect(hole, mmap.PAGESIZE, 0) == 0
+    copy = memory[size - values.nbytes : size].view(values.dtype).reshape(values.shape)
+    copy[...] = values
+    return copy
 
 
 def start_python(program, *arguments, cwd=None):

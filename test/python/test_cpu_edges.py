@@ -1,11 +1,8 @@
 """Compiled CPU code at the ends of its arrays, on each level that the host has."""
 
-import ctypes
-import mmap
-
 import numpy as np
 import pytest
-from package_support import DTYPES
+from package_support import DTYPES, before_a_hole
 
 import kernelc
 import tools
@@ -20,17 +17,6 @@ def build(request, tmp_path):
         return kernelc.load(request.param.compile(source, tmp_path / "kernel.kmod")).f
 
     return build
-
-
-def before_a_hole(values):
-    """A copy that ends where an inaccessible page starts."""
-    size = -(-values.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
-    memory = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.uint8)
-    hole = ctypes.c_void_p(memory.ctypes.data + size)
-    assert ctypes.CDLL(None).mprotect(hole, mmap.PAGESIZE, 0) == 0
-    copy = memory[size - values.nbytes : size].view(values.dtype).reshape(values.shape)
-    copy[...] = values
-    return copy
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import numpy as np
 import pytest
@@ -60,7 +61,8 @@ def commit_working_tree(repository):
     run("git", "add", ".", cwd=repository)
     author = "-c", "user.name=test", "-c", "user.email=test@example.invalid"
     run("git", *author, "commit", "-m", "Test", cwd=repository)
-    return f"git+{repository.as_uri()}@{run('git', 'rev-parse', 'HEAD', cwd=repository).strip()}"
+    commit = run("git", "rev-parse", "HEAD", cwd=repository).strip()
+    return f"git+{repository.as_uri()}@{commit}"
 
 
 def install(environment, *arguments):
@@ -125,10 +127,10 @@ def check_beside_other_packages(wheel, folder):
 
 def test_pip_installs_from_git_and_from_the_wheel(extra, tmp_path):
     url = commit_working_tree(tmp_path / "repository")
+    project = tomllib.loads((tools.ROOT / "pyproject.toml").read_text())["project"]
+    [requirement] = project["optional-dependencies"][extra]
     # pip keeps the wheel that it builds for a commit, so one build serves both.
-    install(
-        tmp_path / "git", "--cache-dir", tmp_path / "cache", f"kernelc[{extra}] @ {url}"
-    )
+    install(tmp_path / "git", "--cache-dir", tmp_path / "cache", url, requirement)
     shutil.rmtree(tmp_path / "repository")
     check_the_readme(tmp_path / "git")
 

@@ -48,8 +48,15 @@ def toolkit():
 
 
 def run_tool(*command, text=None):
+    # nvcc crashes under the sanitizer that scripts/sanitize loads into Python.
+    env = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
     done = subprocess.run(
-        command, input=text, capture_output=True, text=True, timeout=TIMEOUT_SECONDS
+        command,
+        input=text,
+        env=env,
+        capture_output=True,
+        text=True,
+        timeout=TIMEOUT_SECONDS,
     )
     if done.returncode:
         pytest.fail(f"{command[0]} failed:\n{done.stderr[:4000]}", pytrace=False)

@@ -7,8 +7,6 @@ import numpy as np
 
 from .ir import DTYPES, width
 
-# In each byte that a kernel must leave alone. It is also a valid bool.
-FILLER = 1
 GUARD_BYTES = 256
 VECTOR_BYTES = 16
 
@@ -44,7 +42,8 @@ class Argument:
             span *= max(data.shape[d] * abs(layout.steps[d]), 1)
             span += layout.row_gap if d == layout.order[-1] else 0
         size = data.itemsize
-        buffer = np.full((span + layout.start) * size + 3 * GUARD_BYTES, FILLER, "u1")
+        length = (span + layout.start) * size + 3 * GUARD_BYTES
+        buffer = np.full(length, get_filler(data.dtype), "u1")
         offset = GUARD_BYTES + -buffer.ctypes.data % GUARD_BYTES
         offset += (layout.start + first) * size
         strides = [stride * size for stride in strides]
@@ -53,8 +52,15 @@ class Argument:
         return buffer, array
 
 
+def get_filler(dtype):
+    """For each byte that a kernel must leave alone: a valid bool, or a float's NaN."""
+    return 1 if dtype.kind in "biu" else 0xFF
+
+
 def fill(shape, dtype):
-    return np.full((*shape, dtype.itemsize), FILLER, "u1").view(dtype)[..., 0]
+    return np.full((*shape, dtype.itemsize), get_filler(dtype), "u1").view(dtype)[
+        ..., 0
+    ]
 
 
 def choose_layout(c, rank, element, *, strided, aligned, read_only):

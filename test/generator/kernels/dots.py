@@ -130,13 +130,19 @@ def write_dot(s, c, product, step, acc=None, term=None):
         "lhs": ((rows, depth), (product.rows, step)),
         "rhs": ((depth, columns), (step, product.columns)),
     }
+    # Operands of equal bounds fit in TF32, and so would not show its wrongful use.
+    wide_side = c.pick("wide side", {"": 3, "lhs": 1, "rhs": 1})
     operands, texts = [], []
     for (name, (shape, along)), element in zip(sides.items(), elements, strict=True):
         each = c[name]
         bound = None
         if type.is_whole:
+            most = term.exact_bound // depth
+            share = math.isqrt(most)
+            if wide_side and share > 4:
+                share = most // 4 if name == wide_side else 4
             bound = min(
-                math.isqrt(term.exact_bound // depth),
+                share,
                 EXACT[element],
                 TF32_EXACT if tf32 else math.inf,
             )

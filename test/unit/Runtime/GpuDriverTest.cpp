@@ -3,6 +3,8 @@
 #include "GpuTesting.h"
 #include "Runtime/Module.h"
 
+#include <filesystem>
+
 namespace kernelc::testing {
 namespace {
 
@@ -60,7 +62,11 @@ TEST_F(GpuDrivers, PassOverAnOldGpu) {
 }
 
 TEST_F(GpuDrivers, ComeFromASharedLibrary) {
-  Setting setting("KERNELC_CUDA_DRIVER", "$ORIGIN/../libsimulated-cuda.so");
+  // Under a sanitizer, $ORIGIN would be the folder of its own library.
+  std::filesystem::path program =
+      std::filesystem::read_symlink("/proc/self/exe");
+  std::string driver = program.parent_path() / "../libsimulated-cuda.so";
+  Setting setting("KERNELC_CUDA_DRIVER", driver.c_str());
   Module module({.kernels = {{makeCopySignature(), {}, {makeAddVariant()}}}});
   auto add = module.createExecutable("", {Device::Cuda});
   ASSERT_EQ(getOutcome(add), "ok");

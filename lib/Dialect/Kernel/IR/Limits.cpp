@@ -37,6 +37,19 @@ static LogicalResult checkRanks(Operation *op, TypeRange types) {
   return success();
 }
 
+/// MLIR lets any op carry any attribute. That would hide a misspelt one, and
+/// would let a new one change what an old file means.
+static LogicalResult checkAttributes(Operation *op) {
+  if (!isa_and_present<KernelDialect>(op->getDialect()))
+    return success();
+  for (NamedAttribute attribute : op->getDiscardableAttrs())
+    if (StringRef name = attribute.getName(); !name.contains('.'))
+      return op->emitOpError("has no attribute '")
+             << name << "'; give one of your own a prefix, as in 'my." << name
+             << "'";
+  return success();
+}
+
 static int64_t countAxes(Operation *op) {
   if (auto grid = dyn_cast<GridOp>(op))
     return grid.getRank();
@@ -69,7 +82,8 @@ LogicalResult LimitChecker::checkTree(Operation *op) {
 }
 
 LogicalResult LimitChecker::check(Operation *op, int64_t depth) {
-  if (failed(checkRanks(op, op->getResultTypes())) || failed(checkTree(op)))
+  if (failed(checkRanks(op, op->getResultTypes())) || failed(checkTree(op)) ||
+      failed(checkAttributes(op)))
     return failure();
   if (int64_t axes = countAxes(op); axes > kMaxAxes)
     return op->emitError(isa<GridOp>(op) ? "a grid" : "a kernel.nd_loop")

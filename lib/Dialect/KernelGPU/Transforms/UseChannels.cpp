@@ -83,9 +83,9 @@ static std::optional<Entry> match(CopyAsyncOp copy, GridOp grid,
       !ArrayWindow::match(copy.getRef()) || !slice.addValue(copy.getRef()) ||
       !slice.addControlOf(copy))
     return std::nullopt;
+  Swizzle swizzle = buffer.getSwizzle().getValue();
   for (auto [extent, atom] :
-       llvm::zip_equal(copy.getRef().getType().getShape(),
-                       buffer.getSwizzle().getValue().getAtom()))
+       llvm::zip_equal(copy.getRef().getType().getShape(), swizzle.getAtom()))
     if (extent % atom != 0)
       return std::nullopt;
 
