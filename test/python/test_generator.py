@@ -42,6 +42,10 @@ def test_sample(tmp_path):
     assert again == output
 
 
+def test_a_wider_sample(tmp_path):
+    assert generator("run", "0:36", "--folder", tmp_path) == "36 passed: 0:36\n0 failed\n"
+
+
 def test_many_kernels_reach_every_op_and_pass(tmp_path, full):
     if not full:
         pytest.skip("needs --full")
@@ -74,6 +78,10 @@ def test_shrinks_a_wrong_result(tmp_path):
     assert before > 100 and len(kernel.splitlines()) == after < 30
     # The real compiler has no such fault.
     assert "check passed" in tools.run_tool(reproducer / "run")
+
+
+def test_finds_a_lost_print(tmp_path):
+    assert "the prints differ" in plant("misreport", tmp_path, 329, "--attempts=0")
 
 
 def test_survives_and_shrinks_a_crash(tmp_path):
