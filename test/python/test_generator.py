@@ -43,7 +43,9 @@ def test_sample(tmp_path):
 
 
 def test_a_wider_sample(tmp_path):
-    assert generator("run", "0:36", "--folder", tmp_path) == "36 passed: 0:36\n0 failed\n"
+    assert (
+        generator("run", "0:36", "--folder", tmp_path) == "36 passed: 0:36\n0 failed\n"
+    )
 
 
 def test_many_kernels_reach_every_op_and_pass(tmp_path, full):
