@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <unistd.h>
 
 using namespace kernelc;
 using namespace kernelc::builder;
@@ -276,8 +277,18 @@ static bool isColumnMajor(const ArrayView &matrix) {
          (extents[0] == 1 || strides[0] != 1);
 }
 
-/// A larger block of b leaves the L2 cache no room for the others.
-static constexpr int64_t kMaxCpuRhsElements = int64_t{512} * 256;
+/// A block of b over half the L2 cache leaves no room for the others. The depth
+/// orders the sums, so only the width follows the machine.
+static void fitCache(ContractionConfig &config) {
+  constexpr int64_t kUsualElements = int64_t{512} * 256;
+  constexpr int64_t kNarrowest = 64;
+  // A packed element takes up to four bytes. A size that is unknown is 0.
+  static const int64_t elements = sysconf(_SC_LEVEL2_CACHE_SIZE) / 2 / 4;
+  config.depth = std::min(config.depth, kUsualElements / config.width);
+  while (elements > 0 && config.width * config.depth > elements &&
+         config.width > kNarrowest)
+    config.width /= 2;
+}
 
 /// With few rows, the time goes into reading b. These blocks let a CPU read it
 /// once, in place and in long runs.
@@ -336,7 +347,7 @@ Status ops::contract(ArrayView a, ArrayView b, ArrayView c,
       swapLastDims(arrays[i]);
   }
   if (launcher.getTarget() == Target::Cpu) {
-    config.depth = std::min(config.depth, kMaxCpuRhsElements / config.width);
+    fitCache(config);
     streamRhs(config, arrays[2].shape.end()[-2], arrays[2].shape.back(),
               launcher);
   }

@@ -23,19 +23,19 @@ static constexpr int64_t kAny = INT64_MAX;
 /// The first row that serves a call is taken. A block is {queries, keys}.
 // clang-format off
 static constexpr Choice kChoices[] = {
-  // target       bytes  size    forward     dq         dk and dv
-  {Target::Cpu,   kAny,  kAny, {{ 96, 128}, { 96, 128}, {128,  96}}},
+  // target       bytes  size    forward     dq              dk and dv
+  {Target::Cpu,   kAny,  kAny, {{ 96, 128}, std::nullopt,    {128,  96}}},
 
-  {Target::Sm80,  2,     64,   {{128,  64}, {128,  64}, { 64, 128}}},
-  {Target::Sm80,  2,     128,  {{128,  64}, {128,  32}, { 32, 128}}},
-  {Target::Sm80,  2,     256,  {{ 64,  32}, { 64,  16}, { 16,  64}}},
-  {Target::Sm80,  kAny,  128,  {{ 64,  32}, { 32,  32}, { 32,  32}}},
-  {Target::Sm80,  kAny,  kAny, {{ 16,  16}, { 16,  16}, { 16,  16}}},
+  {Target::Sm80,  2,     64,   {{128,  64}, Block{128,  64}, { 64, 128}}},
+  {Target::Sm80,  2,     128,  {{128,  64}, Block{128,  32}, { 32, 128}}},
+  {Target::Sm80,  2,     256,  {{ 64,  32}, Block{ 64,  16}, { 16,  64}}},
+  {Target::Sm80,  kAny,  128,  {{ 64,  32}, Block{ 32,  32}, { 32,  32}}},
+  {Target::Sm80,  kAny,  kAny, {{ 16,  16}, Block{ 16,  16}, { 16,  16}}},
 
-  {Target::Sm90a, 2,     128,  {{128, 128}, {128,  64}, { 64, 128}}},
-  {Target::Sm90a, 2,     256,  {{128,  64}, {128,  32}, { 32,  64}}},
-  {Target::Sm90a, kAny,  128,  {{ 64,  32}, { 64,  32}, { 32,  64}}},
-  {Target::Sm90a, kAny,  kAny, {{ 16,  16}, { 16,  16}, { 16,  16}}},
+  {Target::Sm90a, 2,     128,  {{128, 128}, Block{128,  64}, { 64, 128}}},
+  {Target::Sm90a, 2,     256,  {{128,  64}, Block{128,  32}, { 32,  64}}},
+  {Target::Sm90a, kAny,  128,  {{ 64,  32}, Block{ 64,  32}, { 32,  64}}},
+  {Target::Sm90a, kAny,  kAny, {{ 16,  16}, Block{ 16,  16}, { 16,  16}}},
 };
 
 //                                     depth  few queries  heads  programs  keys

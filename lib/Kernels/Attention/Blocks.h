@@ -16,8 +16,10 @@ struct Block {
 
 struct PassBlocks {
   Block forward;
-  /// The backward pass for `dq`, in which a program keeps its queries.
-  Block byQueries;
+  /// The backward pass for `dq`, in which a program keeps its queries. With no
+  /// block of its own, it computes the very tiles of the next, so one pass for
+  /// all gradients gives the same bits.
+  std::optional<Block> byQueries;
   /// That for `dk` and `dv`, in which it keeps its keys.
   Block byKeys;
 };

@@ -51,17 +51,21 @@ Expected<KernelSource> buildForward(const ForwardConfig &config);
 
 struct BackwardConfig {
   InputConfig inputs;
-  Block byQueries;
+  std::optional<Block> byQueries;
   Block byKeys;
   bool hasLseGradient;
+  /// Whether a program takes a whole head of keys. Then `byQueries` is empty.
+  bool isOnePass;
 
   auto operator<=>(const BackwardConfig &) const = default;
 
   void listKnobs(Knobs &knobs) {
-    knobs.addDotBlock("dq_queries", byQueries.queries);
-    knobs.addDotBlock("dq_keys", byQueries.keys);
-    knobs.addDotBlock("dkv_queries", byKeys.queries);
-    knobs.addDotBlock("dkv_keys", byKeys.keys);
+    if (byQueries) {
+      knobs.addDotBlock("dq_queries", byQueries->queries);
+      knobs.addDotBlock("dq_keys", byQueries->keys);
+    }
+    knobs.addDotBlock(byQueries ? "dkv_queries" : "queries", byKeys.queries);
+    knobs.addDotBlock(byQueries ? "dkv_keys" : "keys", byKeys.keys);
   }
 };
 

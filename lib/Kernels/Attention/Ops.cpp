@@ -282,15 +282,24 @@ static Status runForward(const Arguments &arguments,
   return launcher.launch<buildForward>(config, call.arrays);
 }
 
+/// One pass has five dots for each block where two have seven, but only a
+/// program for each head of keys.
+static bool prefersOnePass(const Sizes &sizes, int64_t threads) {
+  int64_t programs = sizes.batches * sizes.keyHeads;
+  return 5 * divideUp(programs, threads) * threads <= 7 * programs;
+}
+
 static Status runBackward(const Arguments &arguments,
                           std::span<const ArrayView> outputs,
                           const Launcher &launcher) {
   Call call(arguments, NumBackwardInputs, launcher);
   call.append(arguments, Out, NumBackwardInputs);
   call.arrays.insert(call.arrays.end(), outputs.begin(), outputs.end());
+  bool isOnePass = !call.blocks.byQueries &&
+                   prefersOnePass(call.sizes, launcher.getNumThreads());
   return launcher.launch<buildBackward>(
       BackwardConfig{call.config, call.blocks.byQueries, call.blocks.byKeys,
-                     arguments.has(LseGradient)},
+                     arguments.has(LseGradient), isOnePass},
       call.arrays);
 }
 

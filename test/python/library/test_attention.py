@@ -1,6 +1,7 @@
 """Attention and its gradients against f64 references, on every device."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -108,6 +109,37 @@ def test_reference_gradients_agree_with_autograd():
 def test_causal_with_grouped_heads(device, dtype):
     inputs = make_inputs(260, 290, dtype, heads=(2, 1), sizes=(64, 64))
     check_gradients(device, inputs, causal(30))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, F16, BF16])
+def test_one_backward_pass_gives_the_bits_of_two(dtype):
+    """A batch with a head of keys for each core takes one pass."""
+    cores = len(os.sched_getaffinity(0))
+    inputs = make_inputs(140, 210, dtype, heads=(2, 1), sizes=(24, 40), batch=cores)
+    rule = local(100, 20)
+    check_gradients("cpu", inputs, rule)
+
+    def differentiate(batch):
+        leaves = [to_torch(array[:batch], requires_grad=True) for array in inputs]
+        out = ops.attention(*leaves, rule.mask)
+        return [each[0] for each in torch.autograd.grad(out, leaves, out.detach())]
+
+    assert all(map(torch.equal, differentiate(cores), differentiate(1)))
+
+
+@pytest.mark.parametrize("q_len, kv_len", [(140, 210), (0, 9), (9, 0)])
+def test_one_backward_pass_with_all_options(q_len, kv_len):
+    batch = len(os.sched_getaffinity(0))
+    for device in "interp", "cpu":
+        check_gradients(
+            device,
+            make_inputs(q_len, kv_len, heads=(2, 1), sizes=(5, 3), batch=batch),
+            per_head([causal(-20), chunked(100)]),
+            through_lse=True,
+            soft_cap=3.0,
+            sinks=np.float32([0.5, -1]),
+            **make_segments(batch, q_len, kv_len),
+        )
 
 
 Q_LEN, KV_LEN = 270, 390

@@ -73,6 +73,36 @@ TEST(Attention, ASplitCacheGivesTheSameBitsOnAnyNumberOfThreads) {
   EXPECT_EQ(attend(1), attend(5));
 }
 
+// One thread takes one pass, and five take two.
+TEST(Attention, GradientsHaveTheSameBitsOnAnyNumberOfThreads) {
+  const Shape queries{1, 2, 270, 24}, keys{1, 1, 310, 24}, rows{1, 2, 270};
+  constexpr size_t kElements = 16384;
+  std::minstd_rand random; // NOLINT(bugprone-random-generator-seed)
+  std::normal_distribution<float> normal;
+  Floats q(kElements), k(q), v(q), dOut(q), out(q), lse(q);
+  for (Floats *array : {&q, &k, &v, &dOut})
+    std::ranges::generate(*array, [&] { return normal(random); });
+  for (std::optional<double> softCap : {std::optional<double>(), {5.0}}) {
+    ops::AttentionInputs inputs{.q = viewOf(q, queries),
+                                .k = viewOf(k, keys),
+                                .v = viewOf(v, keys),
+                                .mask = masks::local(150, 20),
+                                .softCap = softCap};
+    ops::AttentionResults results{viewOf(out, queries), viewOf(lse, rows),
+                                  viewOf(dOut, queries)};
+    ASSERT_TRUE(ops::attention(inputs, results.out, results.lse));
+    auto differentiate = [&](int threads) {
+      Floats dq(kElements), dk(dq), dv(dq);
+      EXPECT_TRUE(ops::attentionBackward(
+          inputs, results,
+          {viewOf(dq, queries), viewOf(dk, keys), viewOf(dv, keys)},
+          {.launch = {.threads = threads}}));
+      return std::tuple(dq, dk, dv);
+    };
+    EXPECT_EQ(differentiate(1), differentiate(5));
+  }
+}
+
 TEST(Attention, RefusesAWrongOutput) {
   Floats x(4), out(4), lse(4);
   ArrayView input = viewOf(x, {1, 1, 2, 2});
