@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -64,9 +64,10 @@ def draw(shape: tuple[int, ...], dtype: str) -> Any:
 
 
 def differentiate(op: Callable[..., Any], inputs: list[Any]) -> Callable[[], Any]:
-    output = op(*(tensor.requires_grad_() for tensor in inputs))
-    gradient = torch.randn_like(output)
-    return lambda: torch.autograd.grad(output, inputs, gradient, retain_graph=True)
+    """The first call runs forward too, or that pass's freed memory would hide ours."""
+    gradient = torch.randn_like(inputs[0])
+    forward = cache(lambda: op(*(tensor.requires_grad_() for tensor in inputs)))
+    return lambda: torch.autograd.grad(forward(), inputs, gradient, retain_graph=True)
 
 
 def matmul(m: int, k: int, n: int, dtype: str, scale: float) -> Work:
