@@ -291,7 +291,9 @@ def test_new_lengths_and_windows_build_no_kernel():
         inputs = make_inputs(q_len, kv_len, **sizes)
         check_gradients("cpu", inputs, local(window, 0, kv_len - q_len))
 
-    call(100, 100, 10)
+    # Two backward passes, then one.
+    for batch in 1, len(os.sched_getaffinity(0)):
+        call(100, 100, 10, batch=batch)
     before = _compiler.count_library_kernels()
     call(333, 401, 150, heads=(6, 2), batch=2)
     assert _compiler.count_library_kernels() == before
