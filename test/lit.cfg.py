@@ -13,6 +13,8 @@ config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir", ".test"]
 config.excludes = ["Inputs", "corpus", "python", "unit"]
 config.available_features.add(platform.machine())
+if "-fsanitize" not in config.cxx_flags:
+    config.available_features.add("uninstrumented")
 config.test_source_root = os.path.join(config.kernelc_source_dir, "test")
 config.test_exec_root = os.path.join(config.kernelc_binary_dir, "test")
 

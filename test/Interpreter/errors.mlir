@@ -78,7 +78,9 @@ kernel.func @huge_grid(%x: in [Three, Zero] i32) {
   }
 }
 
-// RUN: %{run} huge_temporary 2>&1 | FileCheck %s --check-prefix=MEMORY
+// Under a sanitizer, `new` aborts instead of throwing.
+// RUN: %if uninstrumented %{ \
+// RUN:   %{run} huge_temporary 2>&1 | FileCheck %s --check-prefix=MEMORY %}
 // RUN: %{run} overflowing_temporary 2>&1 | FileCheck %s --check-prefix=MEMORY
 // MEMORY: errors.mlir:{{[0-9:]+}} out of memory outside any grid: kernel.temporary needs more
 kernel.func @huge_temporary(%x: in [Three, Zero] i32) {

@@ -3,6 +3,7 @@
 The error must be one line, the exit status 1, and the working directory as it was.
 """
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,7 @@ def snapshot():
 before = snapshot()
 done = subprocess.run(["kernel-run", *sys.argv[1:]], capture_output=True, text=True)
 assert done.returncode == 1, done
-assert done.stderr.count("\n") == 1, done
+error = re.sub(r".*WARNING: AddressSanitizer failed to allocate.*\n", "", done.stderr)
+assert error.count("\n") == 1, done
 assert snapshot() == before, "files changed"
-print(done.stderr, end="")
+print(error, end="")
