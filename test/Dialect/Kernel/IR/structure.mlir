@@ -5,13 +5,13 @@
 // CHECK:      kernel.func @signature(
 // CHECK-SAME:   %x: in [M, N] ui8, %scalar: in [] bf16, %flags: inout [0, 3] i1,
 // CHECK-SAME:   %y: out [(M + 1) floordiv 2, M * N, N ceildiv (M mod 7), M - N * 2 - 1, M - (N + M mod 2)] f64)
-// CHECK-SAME:   attributes {note = 1 : i64} {
+// CHECK-SAME:   attributes {my.note = 1 : i64} {
 // CHECK-NEXT:   %N = kernel.size N
 // CHECK-NEXT:   kernel.dim %x, 1 : !kernel.ref<?x?xi8>
 // CHECK-NEXT:   kernel.load %scalar : !kernel.ref<bf16>
 kernel.func @signature(%x: in [M, N] ui8, %scalar: in [] bf16, %flags: inout [0, 3] i1,
     %y: out [(M + 1) floordiv 2, M * N, N ceildiv (M mod 7), M - 2 * N -1, M - (N + M mod 2)] f64)
-    attributes {note = 1} {
+    attributes {my.note = 1} {
   %n = kernel.size N
   %columns = kernel.dim %x, 1 : !kernel.ref<?x?xi8>
   %value = kernel.load %scalar[] : !kernel.ref<bf16>
@@ -27,8 +27,8 @@ kernel.func @grids(%a: in [M, N] f32, %table: in [T] i32, %c: out [M, N] f32) {
   %m = kernel.size M
   // CHECK: %[[ROWS:.*]] = kernel.block_spec %a [128, squeezed] (%[[I:.*]], %{{.*}}, %{{.*}}) -> (%[[I]], -1)
   %rows = kernel.block_spec %a [128, squeezed] (%i, %j, %k) -> (%i, -1)
-  // CHECK-NEXT: kernel.block_spec %a [element 3, 5] () -> (%M, 0) attributes {note}
-  %fixed = kernel.block_spec %a [element 3, 5] () -> (%m, 0) attributes {note}
+  // CHECK-NEXT: kernel.block_spec %a [element 3, 5] () -> (%M, 0) attributes {my.note}
+  %fixed = kernel.block_spec %a [element 3, 5] () -> (%m, 0) attributes {my.note}
   // CHECK-NEXT: %[[PAGES:.*]] = kernel.block_spec %c [squeezed, element 8 pad(1, 2)] (%[[I:.*]], %[[J:.*]], %{{.*}}) {
   // CHECK-NEXT:   kernel.load %table[%[[I]]] : !kernel.ref<?xi32>
   // CHECK-NEXT:   %[[ROW:.*]] = arith.index_cast
@@ -43,12 +43,12 @@ kernel.func @grids(%a: in [M, N] f32, %table: in [T] i32, %c: out [M, N] f32) {
   // CHECK-NEXT: kernel.grid (%{{.*}} in %M parallel, %{{.*}} in %c4 parallel, %{{.*}} in %M sequential)
   // CHECK-SAME:   blocks(%[[X:.*]] = %[[ROWS]], %{{.*}} = %[[PAGES]])
   // CHECK-SAME:   scratch(%{{.*}}: [2, 128] f32, %[[COUNT:.*]]: [] index)
-  // CHECK-SAME:   order <minor 1, width 4> persistent attributes {note} {
+  // CHECK-SAME:   order <minor 1, width 4> persistent attributes {my.note} {
   // CHECK-NEXT:   kernel.load %[[X]] : !kernel.ref<128xf32>
   // CHECK-NEXT:   kernel.load %[[COUNT]] : !kernel.ref<index>
   kernel.grid (%i in %m parallel, %j in 4 parallel, %k in %m sequential)
       blocks(%x = %rows, %y = %pages) scratch(%acc: [2, 128] f32, %count: [] index)
-      order <minor 1, width 4> persistent attributes {note} {
+      order <minor 1, width 4> persistent attributes {my.note} {
     %tile = kernel.load %x : !kernel.ref<128xf32>
     %seen = kernel.load %count : !kernel.ref<index>
   }
