@@ -283,10 +283,12 @@ static Status runForward(const Arguments &arguments,
 }
 
 /// One pass has five dots for each block where two have seven, but only a
-/// program for each head of keys.
-static bool prefersOnePass(const Sizes &sizes, int64_t threads) {
+/// program for each head of keys. It keeps dq in whole blocks, which for few
+/// queries would be mostly padding.
+static bool prefersOnePass(const Sizes &sizes, Block block, int64_t threads) {
   int64_t programs = sizes.batches * sizes.keyHeads;
-  return 5 * divideUp(programs, threads) * threads <= 7 * programs;
+  return sizes.queries >= block.queries &&
+         5 * divideUp(programs, threads) * threads <= 7 * programs;
 }
 
 static Status runBackward(const Arguments &arguments,
@@ -295,8 +297,9 @@ static Status runBackward(const Arguments &arguments,
   Call call(arguments, NumBackwardInputs, launcher);
   call.append(arguments, Out, NumBackwardInputs);
   call.arrays.insert(call.arrays.end(), outputs.begin(), outputs.end());
-  bool isOnePass = !call.blocks.byQueries &&
-                   prefersOnePass(call.sizes, launcher.getNumThreads());
+  bool isOnePass =
+      !call.blocks.byQueries &&
+      prefersOnePass(call.sizes, call.blocks.byKeys, launcher.getNumThreads());
   return launcher.launch<buildBackward>(
       BackwardConfig{call.config, call.blocks.byQueries, call.blocks.byKeys,
                      arguments.has(LseGradient), isOnePass},

@@ -127,7 +127,7 @@ def test_one_backward_pass_gives_the_bits_of_two(dtype):
     assert all(map(torch.equal, differentiate(cores), differentiate(1)))
 
 
-@pytest.mark.parametrize("q_len, kv_len", [(140, 210), (0, 9), (9, 0)])
+@pytest.mark.parametrize("q_len, kv_len", [(140, 210), (140, 0)])
 def test_one_backward_pass_with_all_options(q_len, kv_len):
     batch = len(os.sched_getaffinity(0))
     for device in "interp", "cpu":
@@ -286,6 +286,18 @@ def test_one_query_is_shared_out_among_many_programs(tmp_path):
     assert sum(span["count"] for span in spans if span["grid"] == 0) == 64
 
 
+@pytest.mark.parametrize("q_len, passes", [(128, 1), (127, 2)])
+def test_one_backward_pass_needs_a_block_of_queries(tmp_path, q_len, passes):
+    inputs = make_inputs(q_len, 8, batch=len(os.sched_getaffinity(0)))
+    out = ops.attention(*(to_torch(array, requires_grad=True) for array in inputs))
+    with kernelc.trace() as trace:
+        out.sum().backward()
+    trace.save(tmp_path / "trace.json")
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    # The first grid finds the mean of each row.
+    assert len({e["args"]["grid"] for e in events if e["ph"] == "X"}) == 1 + passes
+
+
 def test_new_lengths_and_windows_build_no_kernel():
     def call(q_len, kv_len, window, **sizes):
         inputs = make_inputs(q_len, kv_len, **sizes)
@@ -293,7 +305,7 @@ def test_new_lengths_and_windows_build_no_kernel():
 
     # Two backward passes, then one.
     for batch in 1, len(os.sched_getaffinity(0)):
-        call(100, 100, 10, batch=batch)
+        call(130, 130, 10, batch=batch)
     before = _compiler.count_library_kernels()
     call(333, 401, 150, heads=(6, 2), batch=2)
     assert _compiler.count_library_kernels() == before
