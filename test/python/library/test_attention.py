@@ -30,6 +30,7 @@ import kernelc
 from kernelc import _compiler, masks, ops
 
 F16 = np.float16
+CORES = len(os.sched_getaffinity(0))
 
 
 def make_inputs(q_len, kv_len, dtype=np.float32, heads=(1, 1), sizes=(16, 16), batch=1):
@@ -114,8 +115,7 @@ def test_causal_with_grouped_heads(device, dtype):
 @pytest.mark.parametrize("dtype", [np.float32, F16, BF16])
 def test_one_backward_pass_gives_the_bits_of_two(dtype):
     """A batch with a head of keys for each core takes one pass."""
-    cores = len(os.sched_getaffinity(0))
-    inputs = make_inputs(140, 210, dtype, heads=(2, 1), sizes=(24, 40), batch=cores)
+    inputs = make_inputs(140, 210, dtype, heads=(2, 1), sizes=(24, 40), batch=CORES)
     rule = local(100, 20)
     check_gradients("cpu", inputs, rule)
 
@@ -124,21 +124,20 @@ def test_one_backward_pass_gives_the_bits_of_two(dtype):
         out = ops.attention(*leaves, rule.mask)
         return [each[0] for each in torch.autograd.grad(out, leaves, out.detach())]
 
-    assert all(map(torch.equal, differentiate(cores), differentiate(1)))
+    assert all(map(torch.equal, differentiate(CORES), differentiate(1)))
 
 
 @pytest.mark.parametrize("q_len, kv_len", [(140, 210), (140, 0)])
 def test_one_backward_pass_with_all_options(q_len, kv_len):
-    batch = len(os.sched_getaffinity(0))
     for device in "interp", "cpu":
         check_gradients(
             device,
-            make_inputs(q_len, kv_len, heads=(2, 1), sizes=(5, 3), batch=batch),
+            make_inputs(q_len, kv_len, heads=(2, 1), sizes=(5, 3), batch=CORES),
             per_head([causal(-20), chunked(100)]),
             through_lse=True,
             soft_cap=3.0,
             sinks=np.float32([0.5, -1]),
-            **make_segments(batch, q_len, kv_len),
+            **make_segments(CORES, q_len, kv_len),
         )
 
 
@@ -276,26 +275,29 @@ def test_split_cache_with_all_options(device):
     assert not out[1].any()
 
 
+def read_spans(trace, folder):
+    trace.save(folder / "trace.json")
+    events = json.loads((folder / "trace.json").read_text())["traceEvents"]
+    return [event["args"] for event in events if event["ph"] == "X"]
+
+
 def test_one_query_is_shared_out_among_many_programs(tmp_path):
     inputs = make_inputs(1, 65536)
     with kernelc.trace() as trace:
         ops.attention(*inputs)
-    trace.save(tmp_path / "trace.json")
-    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
-    spans = [event["args"] for event in events if event["ph"] == "X"]
+    spans = read_spans(trace, tmp_path)
     assert sum(span["count"] for span in spans if span["grid"] == 0) == 64
 
 
 @pytest.mark.parametrize("q_len, passes", [(128, 1), (127, 2)])
 def test_one_backward_pass_needs_a_block_of_queries(tmp_path, q_len, passes):
-    inputs = make_inputs(q_len, 8, batch=len(os.sched_getaffinity(0)))
+    inputs = make_inputs(q_len, 8, batch=CORES)
     out = ops.attention(*(to_torch(array, requires_grad=True) for array in inputs))
     with kernelc.trace() as trace:
         out.sum().backward()
-    trace.save(tmp_path / "trace.json")
-    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    spans = read_spans(trace, tmp_path)
     # The first grid finds the mean of each row.
-    assert len({e["args"]["grid"] for e in events if e["ph"] == "X"}) == 1 + passes
+    assert len({span["grid"] for span in spans}) == 1 + passes
 
 
 def test_new_lengths_and_windows_build_no_kernel():
@@ -304,7 +306,7 @@ def test_new_lengths_and_windows_build_no_kernel():
         check_gradients("cpu", inputs, local(window, 0, kv_len - q_len))
 
     # Two backward passes, then one.
-    for batch in 1, len(os.sched_getaffinity(0)):
+    for batch in 1, CORES:
         call(130, 130, 10, batch=batch)
     before = _compiler.count_library_kernels()
     call(333, 401, 150, heads=(6, 2), batch=2)
