@@ -264,3 +264,17 @@ kernel.func @uniform_sum(%x: in [R, 32] $T, %y: in [R, 32] $T, %spread: out [R] 
     kernel.store %difference, %spread[%i] : !kernel.ref<?x$T>
   }
 }
+
+// Two windows of one array, which may or may not have elements in common.
+kernel.func @butterfly(%x: inout [3, 120] i32) {
+  kernel.grid () {
+    %first = kernel.view %x[0 for 3, $AT for 20 step $STEP] : !kernel.ref<3x120xi32>
+    %second = kernel.view %x[0 for 3, $OTHER_AT for 20 step $OTHER_STEP] : !kernel.ref<3x120xi32>
+    %a = kernel.load %first : !kernel.ref<3x20xi32>
+    %b = kernel.load %second : !kernel.ref<3x20xi32>
+    %sum = arith.addi %a, %b : tensor<3x20xi32>
+    %difference = arith.subi %a, %b : tensor<3x20xi32>
+    kernel.store %sum, %first : !kernel.ref<3x20xi32>
+    kernel.store %difference, %second : !kernel.ref<3x20xi32>
+  }
+}

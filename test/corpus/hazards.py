@@ -86,3 +86,22 @@ def read_before_a_merged_store(x, y):
 @kernel(variants("T", "f32", "f64"), R=20, x=normal(1), y=normal(1))
 def uniform_sum(R):
     return np.zeros(R)
+
+
+@kernel(
+    variants(
+        "AT STEP OTHER_AT OTHER_STEP",
+        (0, 1, 20, 1),
+        (0, 1, 19, 1),
+        (0, 2, 1, 2),
+        (0, 2, 1, 3),
+        full=[(19, 1, 0, 1), (38, 1, 0, 2), (39, 1, 0, 2), (0, 2, 2, 2), (1, 4, 4, 6)],
+    )
+)
+def butterfly(x, AT, STEP, OTHER_AT, OTHER_STEP):
+    first = AT + STEP * np.arange(20)
+    second = OTHER_AT + OTHER_STEP * np.arange(20)
+    a, b = x[:, first], x[:, second]
+    x[:, first] = a + b
+    x[:, second] = a - b
+    return x

@@ -34,6 +34,11 @@ SmallVector<NestAccess> getFusedLoads(Operation *consumer);
 /// The loads and stores of a fusion whose anchor, if any, is a reduce or scan.
 SmallVector<NestAccess> getAccesses(FusionOp fusion);
 
+/// Whether two refs may share an element. Views of one source do not if
+/// constants keep them apart, as with the halves of a row, or its even and odd
+/// elements.
+bool mayOverlap(Value first, Value second);
+
 /// Whether two sets of accesses may be interleaved in units of `unit`: where
 /// they share memory that one writes, both are aligned to it in the same ref.
 bool canInterleave(ArrayRef<NestAccess> first, ArrayRef<NestAccess> second,

@@ -2,7 +2,11 @@
 
 #include "Dialect/KernelCPU/Analysis/Accesses.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/CheckedArithmetic.h"
+
+#include <numeric>
 
 using namespace mlir;
 using namespace mlir::kernel;
@@ -97,12 +101,44 @@ SmallVector<NestAccess> cpu::getAccesses(FusionOp fusion) {
   return accesses;
 }
 
+/// Whether `dim`, which starts at `first`, surely ends before `position`.
+static bool endsBefore(const ViewDim &dim, int64_t first, int64_t position) {
+  std::optional<int64_t> size =
+      dim.isDropped() ? 1 : getConstantIntValue(dim.size);
+  if (!size || *size <= 0)
+    return false;
+  std::optional<int64_t> last = llvm::checkedMulAdd(*size - 1, dim.step, first);
+  return last && *last < position;
+}
+
+static bool areDisjoint(const ViewDim &a, const ViewDim &b) {
+  std::optional<int64_t> firstOfA = getConstantIntValue(a.offset);
+  std::optional<int64_t> firstOfB = getConstantIntValue(b.offset);
+  if (!firstOfA || !firstOfB)
+    return false;
+  int64_t step = std::gcd(a.step, b.step);
+  return llvm::mod(*firstOfA, step) != llvm::mod(*firstOfB, step) ||
+         endsBefore(a, *firstOfA, *firstOfB) ||
+         endsBefore(b, *firstOfB, *firstOfA);
+}
+
+bool cpu::mayOverlap(Value first, Value second) {
+  if (getRootRef(first) != getRootRef(second))
+    return false;
+  auto a = first.getDefiningOp<ViewOp>();
+  auto b = second.getDefiningOp<ViewOp>();
+  if (!a || !b || a.getSource() != b.getSource())
+    return true;
+  return llvm::none_of(llvm::zip_equal(a.getDims(), b.getDims()),
+                       [](auto dims) { return std::apply(areDisjoint, dims); });
+}
+
 bool cpu::canInterleave(ArrayRef<NestAccess> first, ArrayRef<NestAccess> second,
                         Alignment unit) {
   for (NestAccess a : first) {
-    Value root = getRootRef(a.op.getRef());
     for (NestAccess b : second) {
-      if ((!a.isWrite() && !b.isWrite()) || root != getRootRef(b.op.getRef()))
+      if ((!a.isWrite() && !b.isWrite()) ||
+          !mayOverlap(a.op.getRef(), b.op.getRef()))
         continue;
       if (a.op.getRef() != b.op.getRef() ||
           std::min(a.alignment, b.alignment) < unit)
@@ -153,6 +189,11 @@ bool Writers::mayChangeBefore(LoadOp load, Operation *later) const {
     return (loop && loop->isAncestor(writer)) ||
            (comesBefore(load, writer) && comesBefore(writer, later));
   };
-  return llvm::any_of(found->second, intervenes) ||
+  auto changesLoad = [&](Operation *writer) {
+    auto store = dyn_cast<StoreOp>(writer);
+    return intervenes(writer) &&
+           (!store || mayOverlap(store.getRef(), load.getRef()));
+  };
+  return llvm::any_of(found->second, changesLoad) ||
          (!isBuffer(root) && llvm::any_of(atomics, intervenes));
 }

@@ -90,14 +90,16 @@ static void joinReduces(ReduceOp first, ReduceOp second) {
 
 /// Each nest came with its own copy of the producers that they have in common.
 static void removeDuplicates(FusionOp fusion) {
-  DenseSet<Value> written;
-  for (StoreOp store : fusion.getOps<StoreOp>())
-    written.insert(getRootRef(store.getRef()));
   SmallVector<Operation *> kept;
   for (Operation &op : llvm::make_early_inc_range(*fusion.getBody())) {
-    auto load = dyn_cast<LoadOp>(op);
-    if (isAnchor(&op) || isa<StoreOp>(op) ||
-        (load && written.contains(getRootRef(load.getRef()))))
+    if (auto store = dyn_cast<StoreOp>(op)) {
+      llvm::erase_if(kept, [&](Operation *other) {
+        auto load = dyn_cast<LoadOp>(other);
+        return load && mayOverlap(load.getRef(), store.getRef());
+      });
+      continue;
+    }
+    if (isAnchor(&op))
       continue;
     auto *same = llvm::find_if(kept, [&](Operation *other) {
       return other->getName() == op.getName() &&

@@ -49,3 +49,48 @@ kernel.func @siblings(%x: in [4, 64] f32, %y: out [4] f32) {
     kernel.store %ratios, %y : !kernel.ref<4xf32>
   }
 }
+
+// The halves of a row share nothing, so one nest updates both in place.
+// CHECK-LABEL: @halves
+// CHECK-NOT:     kernel.scratch
+// CHECK:         kernel_cpu.fusion {
+// CHECK-COUNT-2:   kernel.load
+// CHECK-NOT:       kernel.load
+// CHECK-NOT:     kernel_cpu.fusion
+kernel.func @halves(%x: inout [64] f32) {
+  kernel.grid () {
+    %low = kernel.view %x[0 for 32] : !kernel.ref<64xf32>
+    %high = kernel.view %x[32 for 32] : !kernel.ref<64xf32>
+    %a = kernel.load %low : !kernel.ref<32xf32>
+    %b = kernel.load %high : !kernel.ref<32xf32>
+    %sum = arith.addf %a, %b : tensor<32xf32>
+    %difference = arith.subf %a, %b : tensor<32xf32>
+    kernel.store %sum, %low : !kernel.ref<32xf32>
+    kernel.store %difference, %high : !kernel.ref<32xf32>
+  }
+}
+
+// CHECK-LABEL: @even_and_odd
+// CHECK-NOT: kernel.scratch
+// CHECK:     kernel_cpu.fusion
+// CHECK-NOT: kernel_cpu.fusion
+kernel.func @even_and_odd(%x: inout [64] f32) {
+  kernel.grid () {
+    %even = kernel.view %x[0 for 32 step 2] : !kernel.ref<64xf32>
+    %odd = kernel.view %x[1 for 32 step 2] : !kernel.ref<64xf32>
+    %b = kernel.load %odd : !kernel.ref<32xf32>
+    kernel.store %b, %even : !kernel.ref<32xf32>
+  }
+}
+
+// CHECK-LABEL: @one_element_in_common
+// CHECK:         kernel.scratch
+// CHECK-COUNT-2: kernel_cpu.fusion
+kernel.func @one_element_in_common(%x: inout [64] f32) {
+  kernel.grid () {
+    %low = kernel.view %x[0 for 32] : !kernel.ref<64xf32>
+    %high = kernel.view %x[31 for 32] : !kernel.ref<64xf32>
+    %a = kernel.load %low : !kernel.ref<32xf32>
+    kernel.store %a, %high : !kernel.ref<32xf32>
+  }
+}
