@@ -6,6 +6,7 @@ kernelc_add_mlir_library(KernelTarget
   GpuCodegen.cpp
   ImageLinker.cpp
   Libdevice.cpp
+  MaskedAccesses.cpp
   Optimizer.cpp
   StopChecks.cpp
   LINK KernelRuntime)

@@ -4,6 +4,7 @@
 
 #include "Emitter.h"
 #include "ImageLinker.h"
+#include "MaskedAccesses.h"
 #include "Optimizer.h"
 #include "StopChecks.h"
 
@@ -120,9 +121,11 @@ emit(ModuleOp module, const Processor &processor,
       if (!function.isDeclaration())
         setTargetAttributes(function, processor);
     kernelc::Status status = kernelc::optimize(code, **machine, kPipeline);
-    for (llvm::Function &function : code)
+    for (llvm::Function &function : code) {
       if (takesWorker(function))
         kernelc::insertStopChecks(function);
+      kernelc::bypassFullMasks(function, **machine);
+    }
     return status;
   };
   return kernelc::emitCode(module, **machine, prepare, fileType);

@@ -37,6 +37,38 @@ def test_a_last_lane_is_stored_in_its_narrow_type(wide, narrow, width, build):
     assert y.tolist() == [1] * width + [7] * 8
 
 
+@pytest.mark.parametrize("element", ["i8", "i16", "i32"])
+@pytest.mark.parametrize("step", [1, 3])
+def test_a_branch_of_a_map_touches_only_its_lanes(element, step, build):
+    kernel = build(f"""
+        kernel.func @f(%wanted: in [96] i32, %x: in [N] {element}, %y: inout [N] {element}) {{
+          kernel.grid () {{
+            %zero = arith.constant 0 : i32
+            %step = arith.constant {step} : index
+            %flags = kernel.load %wanted : !kernel.ref<96xi32>
+            %lanes = kernel.iota 0 : tensor<96xindex>
+            kernel.map (%flag = %flags, %lane = %lanes) : tensor<96xi32>, tensor<96xindex> {{
+              %is_wanted = arith.cmpi ne, %flag, %zero : i32
+              scf.if %is_wanted {{
+                %i = arith.muli %lane, %step : index
+                %value = kernel.load %x[%i] : !kernel.ref<?x{element}>
+                kernel.store %value, %y[%i] : !kernel.ref<?x{element}>
+              }}
+              kernel.yield
+            }}
+          }}
+        }}""")
+    # Vectors with every lane on, with none, with all but one, and past the end.
+    wanted = np.repeat(np.int32([1, 0, 1, 1, 1, 0]), 16)
+    wanted[[32, 63, 77, 78, 79]] = 0
+    x = (np.arange(76 * step + 1) % 100 + 1).astype(DTYPES[element])
+    y, want = before_a_hole(np.zeros_like(x)), np.zeros_like(x)
+    kernel(wanted, before_a_hole(x), y)
+    moved = step * np.flatnonzero(wanted)
+    want[moved] = x[moved]
+    np.testing.assert_array_equal(y, want)
+
+
 @pytest.mark.parametrize("element", ["f32", "bf16"])
 def test_an_operand_that_is_read_in_place_ends_in_zeros(element, build):
     kernel = build(f"""
