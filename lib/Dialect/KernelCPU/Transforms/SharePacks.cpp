@@ -11,6 +11,7 @@
 #include "Dialect/KernelCPU/Transforms/Passes.h"
 #include "Runtime/CpuAbi.h"
 
+#include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::kernel::cpu {
@@ -80,6 +81,8 @@ struct Reuse {
   /// Whether offsets come from a division, as in a snake order, which sends
   /// many programs or steps to one window.
   bool isFolded = false;
+
+  bool operator==(const Reuse &) const = default;
 };
 
 } // namespace
@@ -184,25 +187,31 @@ private:
 
 } // namespace
 
+/// The dimensions along which `view` moves, in the order of its slots. Those of
+/// a loop's steps are neighbours, so that a prefetch past the end of one finds
+/// the next.
+static SmallVector<unsigned> getMovingDims(ViewOp view) {
+  SmallVector<unsigned> moving, stepped;
+  for (auto [position, dim] : llvm::enumerate(view.getDims()))
+    if (auto offset = dyn_cast<Value>(dim.offset))
+      (isa<scf::ForOp>(offset.getParentRegion()->getParentOp()) ? stepped
+                                                                : moving)
+          .push_back(position);
+  llvm::append_range(moving, stepped);
+  return moving;
+}
+
 SlotNumbering::SlotNumbering(ViewOp view, GridOp grid, int64_t maxSlots)
     : grid(grid), maxSlots(maxSlots), builder(grid.getLoc(), grid) {
   if (!view)
     return;
-  // The slots of a loop's steps are neighbours, so that a prefetch past the end
-  // of one finds the next.
-  SmallVector<Dim> stepped;
-  for (auto [position, dim] : llvm::enumerate(view.getDims())) {
-    auto offset = dyn_cast<Value>(dim.offset);
-    if (!offset)
-      continue;
+  for (unsigned position : getMovingDims(view)) {
+    ViewDim dim = view.getDims()[position];
     int64_t size = dim.isDropped() ? 1 : *getConstantIntValue(dim.size);
     Value extent = make<DimOp>(view.getSource(), position);
-    bool isInLoop = isa<scf::ForOp>(offset.getParentRegion()->getParentOp());
-    (isInLoop ? stepped : dims)
-        .push_back(
-            {offset, size, make<arith::CeilDivUIOp>(extent, constant(size))});
+    dims.push_back({cast<Value>(dim.offset), size,
+                    make<arith::CeilDivUIOp>(extent, constant(size))});
   }
-  llvm::append_range(dims, stepped);
 }
 
 Value SlotNumbering::countSlots(const Reuse &reuse) {
@@ -244,36 +253,88 @@ Value SlotNumbering::findSlot(PackOp pack) {
   return make<arith::SelectOp>(isBlock, slot, constant(-1));
 }
 
-static void share(PackOp pack, ArrayRef<Value> inputs) {
+namespace {
+
+/// A pack that can use a cache.
+struct SharedPack {
+  PackOp pack;
+  /// Null if the pack is the same in all programs.
+  ViewOp view;
+  Reuse reuse;
+};
+
+} // namespace
+
+/// Whether the views differ at most in the values of their run-time offsets.
+static bool haveSameSlots(ViewOp a, ViewOp b) {
+  if (!a || !b)
+    return a == b;
+  return a.getSource() == b.getSource() && a.getType() == b.getType() &&
+         a.getProperties() == b.getProperties() &&
+         getMovingDims(a) == getMovingDims(b);
+}
+
+/// Whether both put the same bytes in each slot, as the copies of a loop's body
+/// for full and for partial blocks do.
+static bool canUseOneCache(SharedPack a, SharedPack b) {
+  if (a.pack->getParentOfType<GridOp>() != b.pack->getParentOfType<GridOp>() ||
+      a.pack.getType() != b.pack.getType() ||
+      a.pack.getPanelWidth() != b.pack.getPanelWidth() || a.reuse != b.reuse ||
+      !haveSameSlots(a.view, b.view))
+    return false;
+  IRMapping counterparts;
+  if (a.view)
+    counterparts.map(a.view.getResult(), b.view.getResult());
+  return OperationEquivalence::isRegionEquivalentTo(
+      &a.pack.getRegion(), &b.pack.getRegion(),
+      [&](Value x, Value y) {
+        return success(counterparts.lookupOrDefault(x) == y);
+      },
+      [&](Value x, Value y) { counterparts.map(x, y); },
+      OperationEquivalence::IgnoreLocations);
+}
+
+static void share(PackOp pack, ArrayRef<Value> inputs,
+                  SmallVectorImpl<SharedPack> &owners) {
   auto grid = pack->getParentOfType<GridOp>();
   std::optional<ViewOp> view = getVaryingView(inputs, grid);
   if (!view)
     return;
-  Reuse reuse = estimateReuse(*view, grid);
-  if (reuse.followedAxes.all() && !reuse.isFolded)
+  SharedPack shared{pack, *view, estimateReuse(*view, grid)};
+  if (shared.reuse.followedAxes.all() && !shared.reuse.isFolded)
     return;
 
   auto slotBytes = static_cast<int64_t>(
       llvm::alignTo(pack.getBytes(), kernelc::abi::kBufferAlignment));
   SlotNumbering numbering(*view, grid, kMaxCacheBytes / slotBytes);
-  Value slots = numbering.countSlots(reuse);
-  OpBuilder builder(grid);
-  Value cache =
-      CacheOp::create(builder, pack.getLoc(),
-                      RefType::get({ShapedType::kDynamic}, builder.getI8Type()),
-                      slots, slotBytes);
+  auto *owner = llvm::find_if(owners, [&](const SharedPack &other) {
+    return canUseOneCache(other, shared);
+  });
+  Value cache;
+  if (owner != owners.end()) {
+    cache = owner->pack.getCache();
+  } else {
+    Value slots = numbering.countSlots(shared.reuse);
+    OpBuilder builder(grid);
+    cache = CacheOp::create(
+        builder, pack.getLoc(),
+        RefType::get({ShapedType::kDynamic}, builder.getI8Type()), slots,
+        slotBytes);
+    owners.push_back(shared);
+  }
   pack->setOperands({cache, numbering.findSlot(pack)});
 }
 
 namespace {
 struct SharePacks : cpu::impl::SharePacksPassBase<SharePacks> {
   void runOnOperation() override {
-    getOperation().walk([](PackOp pack) {
+    SmallVector<SharedPack> owners;
+    getOperation().walk([&](PackOp pack) {
       std::optional<SetVector<Value>> inputs = getConstantInputs(pack);
       if (!inputs || pack.getCache() || !pack->getParentOfType<GridOp>())
         return;
       hoistOutOfLoops(pack, inputs->getArrayRef());
-      share(pack, inputs->getArrayRef());
+      share(pack, inputs->getArrayRef(), owners);
     });
   }
 };

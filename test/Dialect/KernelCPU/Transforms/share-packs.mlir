@@ -81,3 +81,53 @@ kernel.func @split_range(%a: in [P, 16, 16] f32, %b: in [16, N] f32, %c: out [16
     }
   }
 }
+
+// The first two loops pack alike, and use one cache. The third packs other
+// values from the same windows, and the fourth those of another row.
+// CHECK-LABEL: @equal_packs
+// CHECK:     %[[PLAIN:.*]] = kernel_cpu.cache
+// CHECK:     %[[NEGATED:.*]] = kernel_cpu.cache
+// CHECK:     %[[LOWER:.*]] = kernel_cpu.cache
+// CHECK-NOT: kernel_cpu.cache
+// CHECK:     kernel_cpu.pack {{.*}}in %[[PLAIN]][
+// CHECK:     kernel_cpu.pack {{.*}}in %[[PLAIN]][
+// CHECK:     kernel_cpu.pack {{.*}}in %[[NEGATED]][
+// CHECK:     kernel_cpu.pack {{.*}}in %[[LOWER]][
+kernel.func @equal_packs(%b: in [32, N] f32, %c: inout [B, 16, 16] f32) {
+  %B = kernel.size B
+  %N = kernel.size N
+  kernel.grid (%i in %B parallel) {
+    %c0 = arith.constant 0 : index
+    %c16 = arith.constant 16 : index
+    %own = kernel.view %c[%i, 0 for 16, 0 for 16] : !kernel.ref<?x16x16xf32>
+    scf.for %j = %c0 to %N step %c16 {
+      %right = kernel.view %b[0 for 16, %j for 16] padded : !kernel.ref<32x?xf32>
+      %x = kernel.load %own : !kernel.ref<16x16xf32>
+      %y = kernel.load %right : !kernel.ref<16x16xf32>
+      %d = kernel.dot %x, %y : tensor<16x16xf32>, tensor<16x16xf32> -> tensor<16x16xf32>
+      kernel.store %d, %own : !kernel.ref<16x16xf32>
+    }
+    scf.for %j = %c16 to %N step %c16 {
+      %right = kernel.view %b[0 for 16, %j for 16] padded : !kernel.ref<32x?xf32>
+      %x = kernel.load %own : !kernel.ref<16x16xf32>
+      %y = kernel.load %right : !kernel.ref<16x16xf32>
+      %d = kernel.dot %x, %y : tensor<16x16xf32>, tensor<16x16xf32> -> tensor<16x16xf32>
+      kernel.store %d, %own : !kernel.ref<16x16xf32>
+    }
+    scf.for %j = %c0 to %N step %c16 {
+      %right = kernel.view %b[0 for 16, %j for 16] padded : !kernel.ref<32x?xf32>
+      %x = kernel.load %own : !kernel.ref<16x16xf32>
+      %y = kernel.load %right : !kernel.ref<16x16xf32>
+      %z = arith.negf %y : tensor<16x16xf32>
+      %d = kernel.dot %x, %z : tensor<16x16xf32>, tensor<16x16xf32> -> tensor<16x16xf32>
+      kernel.store %d, %own : !kernel.ref<16x16xf32>
+    }
+    scf.for %j = %c0 to %N step %c16 {
+      %right = kernel.view %b[16 for 16, %j for 16] padded : !kernel.ref<32x?xf32>
+      %x = kernel.load %own : !kernel.ref<16x16xf32>
+      %y = kernel.load %right : !kernel.ref<16x16xf32>
+      %d = kernel.dot %x, %y : tensor<16x16xf32>, tensor<16x16xf32> -> tensor<16x16xf32>
+      kernel.store %d, %own : !kernel.ref<16x16xf32>
+    }
+  }
+}
