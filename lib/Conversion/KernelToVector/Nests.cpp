@@ -71,6 +71,14 @@ int64_t Nest::chooseRegisters(int64_t registerLanes) {
   int64_t rowRegisters = rowLength / registerLanes;
   if (reduce && !hasPolynomial && rowRegisters >= 32)
     return 4;
+  // Below AVX-512, one instruction narrows two registers into one.
+  if (kernel.module.target.bits < 512 && rowRegisters >= 32 &&
+      llvm::any_of(
+          fusion.getOps<arith::TruncFOp>(),
+          [](arith::TruncFOp op) {
+            return getElementTypeOrSelf(op.getType()).isBF16();
+          }))
+    return 2;
   return (reduce || hasPolynomial) && rowRegisters >= 4 ? 2 : 1;
 }
 
