@@ -11,12 +11,16 @@ using namespace kernelc;
 using namespace kernelc::builder;
 using namespace kernelc::ops;
 
-/// The least of 16, 32, 64, 96, 128, 192, 256, ... that holds `length`.
-static int64_t chooseWidth(int64_t length) {
+/// The least width that holds `length`: 16, 32, 64, 96, 128, and then multiples
+/// of 64 that divide each octave evenly.
+static int64_t chooseWidth(int64_t length, int64_t widthsPerOctave) {
   auto power = static_cast<int64_t>(
       std::bit_ceil(static_cast<uint64_t>(std::max<int64_t>(length, 16))));
-  int64_t between = power / 4 * 3;
-  return power >= 128 && length <= between ? between : power;
+  if (power < 128)
+    return power;
+  int64_t step =
+      power == 128 ? 32 : std::max<int64_t>(power / 2 / widthsPerOctave, 64);
+  return (length + step - 1) / step * step;
 }
 
 RowTiling ops::tileRows(std::span<ArrayView> arrays, const RowBlocks &blocks) {
@@ -38,7 +42,7 @@ RowTiling ops::tileRows(std::span<ArrayView> arrays, const RowBlocks &blocks) {
 
   if (shape.back() > blocks.longestRow)
     return {std::ssize(shape), 1, blocks.chunk, true};
-  int64_t width = chooseWidth(shape.back());
+  int64_t width = chooseWidth(shape.back(), blocks.widthsPerOctave);
   auto height = static_cast<int64_t>(std::bit_floor(
       static_cast<uint64_t>(std::max<int64_t>(blocks.tile / width, 1))));
   return {std::ssize(shape), height, width, false};

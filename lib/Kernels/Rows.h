@@ -21,6 +21,8 @@ struct RowBlocks {
   int64_t longestRow;
   /// The step along longer rows.
   int64_t chunk;
+  /// How many widths of tile there are from one power of two to the next.
+  int64_t widthsPerOctave = 2;
 };
 
 struct RowTiling {

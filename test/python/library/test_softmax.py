@@ -28,6 +28,8 @@ from kernelc import _compiler, ops
         ((2, 16384), np.float32),
         simulated((2, 33000), np.float32),
         ((1, 40001), BF16),
+        ((3, 771), np.float32),
+        ((2, 131073), np.float32),
     ],
 )
 def test_result_and_gradient(shape, dtype, device):
@@ -37,7 +39,7 @@ def test_result_and_gradient(shape, dtype, device):
     assert_close(dx, reference.softmax_gradient(y, dy), dtype)
 
 
-@pytest.mark.parametrize("width", [100, 40000])
+@pytest.mark.parametrize("width", [100, 40000, 140000])
 def test_extreme_scores(width, device):
     x = np.tile(normal(width), (7, 1))
     x[0] += 1e4
@@ -50,6 +52,14 @@ def test_extreme_scores(width, device):
     y = ops.softmax(x, device=device)
     np.testing.assert_allclose(y[:4], reference.softmax(x[:4]), rtol=1e-5)
     assert np.isnan(y[4:]).all()
+
+
+@pytest.mark.parametrize("width", [32000, 128256])
+def test_a_long_row_of_equal_terms_sums_without_drift(width, device):
+    x = np.full((1, width), -0.3, np.float32)
+    x[0, 0] = 0
+    y = ops.softmax(x, device=device)
+    np.testing.assert_allclose(y, reference.softmax(x), rtol=5e-6)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -69,7 +79,7 @@ def test_empty(shape, device):
 def test_only_a_new_bucket_builds_a_kernel():
     ops.softmax(normal((3, 400), np.float16))
     before = _compiler.count_library_kernels()
-    for shape in (1, 385), (77, 512), (2, 3, 500):
+    for shape in (1, 385), (77, 448), (2, 3, 420):
         ops.softmax(normal(shape, np.float16))
     assert _compiler.count_library_kernels() == before
     ops.softmax(normal((3, 2500), np.float16))
