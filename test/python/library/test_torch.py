@@ -301,17 +301,33 @@ def test_arrays_on_the_wrong_device(cuda_tensor):
             ops.rms_norm(x, weight, device=device)
 
 
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-def test_large_results_share_memory_only_once_freed(dtype):
-    x = torch.randn(600, 1000).to(dtype).requires_grad_()
-    first, second = ops.softmax(x), ops.softmax(-x)
-    assert first.data_ptr() != second.data_ptr()
-    torch.testing.assert_close(first, x.softmax(-1))
-    first[:, 0].sum().backward()
-    assert x.grad.dtype == dtype
+@pytest.mark.parametrize("dtype", [np.float32, BF16])
+def test_large_results_have_gradients(dtype):
+    x = to_torch(normal((600, 1000), dtype), requires_grad=True)
+    dy = to_torch(normal(x.shape, dtype, seed=1))
+    exact = x.detach().double().requires_grad_()
+    got, want = ops.softmax(x), exact.softmax(-1)
+    assert_close(got, wide(want), dtype)
+    got.backward(dy)
+    want.backward(dy.double())
+    assert_close(x.grad, wide(exact.grad), dtype)
 
-    x.grad = None
-    del first
-    freed = second.data_ptr()
-    del second
-    assert ops.softmax(x).data_ptr() == freed
+
+def test_large_results_share_memory_only_once_freed():
+    # Which block the cache lends depends on all that the process has freed before.
+    run_python(
+        """
+        import torch
+        from kernelc import ops
+
+        for dtype in (torch.bfloat16, torch.float32):
+            x = torch.ones(600, 1000, dtype=dtype, requires_grad=True)
+            first, second = ops.softmax(x), ops.softmax(x)
+            freed = second.data_ptr()
+            assert first.data_ptr() != freed
+            del second
+            # This would take the memory, had it gone back to PyTorch.
+            rival = torch.empty_like(x)
+            assert ops.softmax(x).data_ptr() == freed
+        """
+    )
