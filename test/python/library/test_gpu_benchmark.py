@@ -13,6 +13,7 @@ import tools
 def bench(monkeypatch):
     monkeypatch.syspath_prepend(tools.ROOT / "benchmarks/library")
     module = importlib.import_module("gpu_bench")
+    torch.manual_seed(0)
 
     def draw(*shape, dtype=torch.bfloat16):
         first, *rest = shape
