@@ -21,7 +21,6 @@ struct SoftmaxBlocks {
 struct SoftmaxConfig {
   DType type;
   RowTiling tiling;
-  bool sumsInRuns;
 
   auto operator<=>(const SoftmaxConfig &) const = default;
 
@@ -35,16 +34,6 @@ static constexpr SoftmaxBlocks kBlocks[] = {
     {{4096, 32768, 8192}, {4096, 16384, 8192}},
     {{4096, 32768, 8192}, {4096, 16384, 8192}},
 };
-
-/// A CPU adds a row in a few lanes, whose error grows with its length. So a row
-/// longer than this is added in runs, which divide every such width.
-static constexpr int64_t kLongestSum = 16384;
-static constexpr int64_t kRun = 2048;
-
-static Value sumInRuns(const Value &tile, const RowTiling &tiling) {
-  Value runs = reshape(tile, {tiling.height, tiling.width / kRun, kRun});
-  return sumRows(sum(runs, over(2)));
-}
 
 static Expected<KernelSource> buildForward(const SoftmaxConfig &config) {
   Kernel k("softmax");
@@ -62,10 +51,7 @@ static Expected<KernelSource> buildForward(const SoftmaxConfig &config) {
           Value scores = getScores(chunk);
           // Unlike -inf, the lowest number can be subtracted from itself.
           Value top = max(max(scores, over(1).keep()), -FLT_MAX);
-          Value weights = exp(scores - top);
-          return std::array{top, config.sumsInRuns
-                                     ? sumInRuns(weights, config.tiling)
-                                     : sumRows(weights)};
+          return std::array{top, sumRows(exp(scores - top))};
         },
         [](const auto &a, const auto &b) {
           Value top = max(a[0], b[0]);
@@ -134,10 +120,7 @@ static Status runPass(const Arguments &arguments,
     return {};
   RowTiling tiling =
       tileRows(arrays, kBlocks[static_cast<int>(launcher.getTarget())].*Pass);
-  bool sumsInRuns =
-      launcher.getTarget() == Target::Cpu && tiling.width > kLongestSum;
-  return launcher.launch<Build>(
-      SoftmaxConfig{outputs[0].type, tiling, sumsInRuns}, arrays);
+  return launcher.launch<Build>(SoftmaxConfig{outputs[0].type, tiling}, arrays);
 }
 
 namespace kernelc::ops {

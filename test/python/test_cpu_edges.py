@@ -95,3 +95,21 @@ def test_a_thin_product_of_odd_width(rows):
     rng = np.random.default_rng(0)
     a, b = (rng.integers(-8, 9, s).astype(np.float32) for s in [(rows, 24), (24, 771)])
     np.testing.assert_array_equal(ops.matmul(a, before_a_hole(b)), a @ b)
+
+
+def test_a_long_sum_does_not_drift(build):
+    kernel = build("""
+        kernel.func @f(%x: in [N] f32, %y: out [] f32) {
+          kernel.grid () {
+            %row = kernel.view %x[0 for 200001] padded : !kernel.ref<?xf32>
+            %terms = kernel.load %row : !kernel.ref<200001xf32>
+            %sum = kernel.reduce arith.addf %terms over [0] : tensor<200001xf32>
+            kernel.store %sum, %y : !kernel.ref<f32>
+          }
+        }""")
+    for length in 1, 4095, 4096, 4097, 99_999, 200_001:
+        counts = np.arange(length, dtype=np.float32) % 7
+        assert kernel(before_a_hole(counts)) == counts.sum()
+        equal = np.full(length, 0.1, np.float32)
+        np.testing.assert_allclose(kernel(equal), equal.sum(dtype=float), rtol=3e-6)
+    assert np.signbit(kernel(np.full(200_001, -0.0, np.float32)))

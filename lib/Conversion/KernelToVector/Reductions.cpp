@@ -14,6 +14,9 @@ using namespace mlir;
 using namespace mlir::kernel;
 using namespace mlir::kernel::cpu;
 
+/// A power of two, like the number of lanes.
+static constexpr int64_t kVectorsInRun = 128;
+
 /// For each source the one op that combines it, if that is all there is.
 static SmallVector<Operation *> getSeparateCombiners(ReduceOp op) {
   Block *body = op.getBody();
@@ -65,6 +68,10 @@ public:
       combiners.clear();
   }
 
+  /// Whether an error builds up as more elements are combined.
+  bool rounds() const {
+    return llvm::any_of(combiners, llvm::IsaPred<arith::AddFOp>);
+  }
   /// Encoded; empty if they are not known.
   Values getIdentities();
   Values encode(Values elements);
@@ -146,6 +153,32 @@ Values RowCombiner::combine(ArrayRef<Value> earlier, ArrayRef<Value> later) {
   return sums;
 }
 
+/// Adds up a row in runs, and then the runs. In a single accumulator the error
+/// would grow with the length of the row.
+static Values accumulateInRuns(Nest &nest, const Position &row,
+                               RowCombiner &combiner,
+                               ArrayRef<Value> identities,
+                               Nest::VectorBody accumulate) {
+  CodeBuilder &b = nest.b;
+  size_t count = identities.size();
+  auto join = [](ArrayRef<Value> run, ArrayRef<Value> earlier) {
+    return llvm::to_vector_of<Value>(llvm::concat<const Value>(run, earlier));
+  };
+  auto closeRun = [&](ArrayRef<Value> state) {
+    return combiner.combine(state.drop_front(count), state.take_front(count));
+  };
+  auto step = [&](TileEvaluator &evaluator, ArrayRef<Value> carried) {
+    Value place = b.binary<arith::AndIOp>(
+        evaluator.getColumn(), b.i64(kVectorsInRun * nest.lanes - 1));
+    Values state = b.ifElse(
+        b.equals(place, 0), [&] { return join(identities, closeRun(carried)); },
+        [&] { return Values(carried); });
+    return join(accumulate(evaluator, ArrayRef(state).take_front(count)),
+                ArrayRef(state).drop_front(count));
+  };
+  return closeRun(nest.walkRow(row, join(identities, identities), step));
+}
+
 /// Reduces one row to a uniform value for each source.
 static Values reduceRow(Nest &nest, ReduceOp op, const Position &row) {
   CodeBuilder &b = nest.b;
@@ -166,7 +199,11 @@ static Values reduceRow(Nest &nest, ReduceOp op, const Position &row) {
       next = b.select(b.equals(evaluator.getColumn(), 0), elements, next);
     return b.select(evaluator.getLiveLanes(), next, sums);
   };
-  Values sums = nest.walkRow(row, b.splat(inits, nest.lanes), accumulate);
+  inits = b.splat(inits, nest.lanes);
+  Values sums =
+      combiner.rounds() && nest.rowLength > 2 * kVectorsInRun * nest.lanes
+          ? accumulateInRuns(nest, row, combiner, inits, accumulate)
+          : nest.walkRow(row, inits, accumulate);
 
   for (int64_t half = nest.lanes / 2; half > 0; half /= 2) {
     auto takeHalf = [&](int64_t first) {
