@@ -55,7 +55,9 @@ struct NormConfig {
 
 /// Maps the rows of a tile to a mean of 0, if centered, and a mean square of 1.
 struct Statistics {
-  Value center(const Value &tile) const { return mean ? tile - *mean : tile; }
+  Value normalize(const Value &tile) const {
+    return (mean ? tile - *mean : tile) * scale;
+  }
 
   std::optional<Value> mean;
   Value scale;
@@ -64,7 +66,7 @@ struct Statistics {
 
 /// By `Target`.
 static constexpr NormBlocks kBlocks[] = {
-    {{4096, 16384, 4096, 8}, {1024, 16384, 4096, 8}, 64, 8, 256, 8},
+    {{4096, 16384, 4096, 8}, {1024, 24576, 2048, 8}, 64, 8, 256, 8},
     {{4096, 16384, 8192}, {4096, 8192, 4096}, 216, 128, 32},
     {{4096, 16384, 8192}, {4096, 8192, 4096}, 264, 128, 32},
 };
@@ -129,8 +131,7 @@ static Expected<KernelSource> buildForward(const NormConfig &config) {
     RowTile tile(rows, index);
     Statistics statistics = measure(config, rows, tile, x);
     tile.forEachChunk([&](const Chunk &chunk) {
-      Value result = statistics.center(chunk.load(x)) * statistics.scale *
-                     chunk.load(weight);
+      Value result = statistics.normalize(chunk.load(x)) * chunk.load(weight);
       chunk.store(y, bias ? result + chunk.load(*bias) : result);
     });
   });
@@ -138,8 +139,16 @@ static Expected<KernelSource> buildForward(const NormConfig &config) {
 }
 
 namespace {
-/// Each program of the first grid takes a run of tiles, and sums their terms of
-/// the gradients of weight and bias into a part. The second adds up the parts.
+/// All that the gradients at one column need of the rest of a tile's rows.
+struct Summary {
+  Statistics statistics;
+  /// The means of the weighted gradient times the normalised row, and alone.
+  Value slope;
+  Value offset;
+};
+
+/// Each program takes one chunk of a run of tiles, and sums their terms of the
+/// gradients of weight and bias into a part. A last grid adds up the parts.
 /// Without atomics, the result is the same on any number of threads.
 class BackwardKernel {
 public:
@@ -153,13 +162,16 @@ public:
   Expected<KernelSource> build();
 
 private:
-  /// Gets a chunk, and what it adds to each summed gradient.
-  using TermsFn = std::function<void(const Chunk &, const Values &)>;
+  /// Gets the index of a tile.
+  using SummaryFn = std::function<Summary(const Value &)>;
 
-  void differentiateTile(const Value &index, const TermsFn &onTerms);
-  /// `sums` has a vector for each summed gradient.
-  void sumTiles(const Value &first, const Value &end,
-                const std::vector<Ref> &sums);
+  Summary summarize(const RowTile &tile) const;
+  /// Summarizes every tile in a grid of its own. The result loads one of them.
+  SummaryFn summarizeAhead();
+  /// Stores dx, and returns what the chunk adds to each summed gradient.
+  Values differentiate(const Chunk &chunk, const Summary &summary) const;
+  /// `parts` has an array of `count` vectors for each summed gradient.
+  void fillParts(const std::vector<Ref> &parts, const Value &count);
   Value sumParts(const Ref &parts, const Value &count, const ViewDim &columns);
 
   const NormConfig &config;
@@ -169,78 +181,97 @@ private:
 };
 } // namespace
 
-void BackwardKernel::differentiateTile(const Value &index,
-                                       const TermsFn &onTerms) {
-  RowTile tile(rows, index);
+Summary BackwardKernel::summarize(const RowTile &tile) const {
   Statistics statistics = measure(config, rows, tile, x);
   // The rows beyond the array are zeros. With no eps their scale is infinite,
   // which must not reach the sums.
   if (config.eps < FLT_MIN)
     statistics.scale = tile.maskRows(statistics.scale, 0);
-  auto getNormalized = [&](const Chunk &chunk) {
-    return statistics.center(chunk.load(x)) * statistics.scale;
-  };
-  auto getWeighted = [&](const Chunk &chunk) {
-    return chunk.load(dy) * chunk.load(weight);
-  };
   auto [along, total] = tile.accumulate([&](const Chunk &chunk) {
-    Value weighted = getWeighted(chunk);
-    return std::array{sumRows(weighted * getNormalized(chunk)),
+    Value weighted = chunk.load(dy) * chunk.load(weight);
+    return std::array{sumRows(weighted * statistics.normalize(chunk.load(x))),
                       sumRows(weighted)};
   });
-  Value slope = along * getInverseLength(rows);
-  Value offset = total * getInverseLength(rows);
-
-  tile.forEachChunk([&](const Chunk &chunk) {
-    Value normalized = getNormalized(chunk);
-    Value rest = getWeighted(chunk) - normalized * slope;
-    chunk.store(dx,
-                (config.isCentered ? rest - offset : rest) * statistics.scale);
-    Values terms;
-    if (config.hasWeight)
-      terms.push_back(chunk.load(dy) * normalized);
-    if (config.hasBias)
-      terms.push_back(chunk.load(dy));
-    onTerms(chunk, terms);
-  });
+  return {statistics, along * getInverseLength(rows),
+          total * getInverseLength(rows)};
 }
 
-void BackwardKernel::sumTiles(const Value &first, const Value &end,
-                              const std::vector<Ref> &sums) {
+BackwardKernel::SummaryFn BackwardKernel::summarizeAhead() {
+  enum : uint8_t { Scale, Slope, Mean, Offset, NumFields };
+  Value tiles = rows.getNumTiles();
+  Ref summaries = k.temporary(
+      {tiles, int64_t{NumFields}, config.tiling.height, 1}, DType::F32);
+  auto viewField = [=](const Value &index, int64_t field) {
+    return view(summaries, {index, field, whole(), whole()});
+  };
+  k.grid({parallel(tiles)}, [&](const Value &index) {
+    Summary summary = summarize(RowTile(rows, index));
+    store(viewField(index, Scale), summary.statistics.scale);
+    store(viewField(index, Slope), summary.slope);
+    if (config.isCentered) {
+      store(viewField(index, Mean), *summary.statistics.mean);
+      store(viewField(index, Offset), summary.offset);
+    }
+  });
+  return [=, this](const Value &index) -> Summary {
+    auto get = [&](int64_t field) { return load(viewField(index, field)); };
+    return {{config.isCentered ? std::optional(get(Mean)) : std::nullopt,
+             get(Scale)},
+            get(Slope),
+            get(Offset)};
+  };
+}
+
+Values BackwardKernel::differentiate(const Chunk &chunk,
+                                     const Summary &summary) const {
+  Value normalized = summary.statistics.normalize(chunk.load(x));
+  Value rest = chunk.load(dy) * chunk.load(weight) - normalized * summary.slope;
+  chunk.store(dx, (config.isCentered ? rest - summary.offset : rest) *
+                      summary.statistics.scale);
+  Values terms;
+  if (config.hasWeight)
+    terms.push_back(chunk.load(dy) * normalized);
+  if (config.hasBias)
+    terms.push_back(chunk.load(dy));
+  return terms;
+}
+
+void BackwardKernel::fillParts(const std::vector<Ref> &parts,
+                               const Value &count) {
   const RowTiling &tiling = config.tiling;
-  RowTile firstTile(rows, first);
-  // The sums of long rows stay in memory. A tile of them is one row high.
-  if (tiling.isChunked) {
-    firstTile.forEachChunk([&](const Chunk &chunk) {
-      for (const Ref &vector : sums)
-        chunk.store(vector, k.constant(0.0, DType::F32, {tiling.width}));
-    });
-    k.forLoop(first, end, 1, [&](const Value &index) {
-      differentiateTile(index, [&](const Chunk &chunk, const Values &terms) {
-        for (size_t i = 0; i < sums.size(); ++i)
-          chunk.store(sums[i],
-                      chunk.load(sums[i]) + reshape(terms[i], {tiling.width}));
-      });
+  Value tiles = rows.getNumTiles();
+  auto fill = [&](const Value &part, const Value &left,
+                  const SummaryFn &getSummary) {
+    // Adding whole tiles leaves the work across rows for after the loop.
+    Values zeros(parts.size(),
+                 k.constant(0.0, DType::F32, {tiling.height, tiling.width}));
+    Value first = part * tiles / count, end = (part + 1) * tiles / count;
+    Values totals =
+        k.Builder::forLoop(first, end, 1, zeros, [&](const Values &values) {
+          Summary summary = getSummary(values[0]);
+          Values terms =
+              differentiate(RowTile(rows, values[0]).getChunk(left), summary);
+          Operands next;
+          for (size_t i = 0; i < parts.size(); ++i)
+            next.emplace_back(values[i + 1] + terms[i]);
+          return next;
+        });
+    for (size_t i = 0; i < parts.size(); ++i)
+      store(paddedView(parts[i], {part, range(left, tiling.width)}),
+            sum(totals[i], over(0)));
+  };
+  if (!tiling.isChunked) {
+    k.grid({parallel(count)}, [&](const Value &part) {
+      fill(part, k.constant(0, DType::Index),
+           [&](const Value &index) { return summarize(RowTile(rows, index)); });
     });
     return;
   }
-
-  // Adding whole tiles leaves the work across rows for after the loop.
-  Values zeros(sums.size(),
-               k.constant(0.0, DType::F32, {tiling.height, tiling.width}));
-  Values totals =
-      k.Builder::forLoop(first, end, 1, zeros, [&](const Values &values) {
-        Operands next;
-        differentiateTile(values[0], [&](const Chunk &, const Values &terms) {
-          for (size_t i = 0; i < sums.size(); ++i)
-            next.emplace_back(values[i + 1] + terms[i]);
-        });
-        return next;
-      });
-  firstTile.forEachChunk([&](const Chunk &chunk) {
-    for (size_t i = 0; i < sums.size(); ++i)
-      chunk.store(sums[i], sum(totals[i], over(0)));
-  });
+  SummaryFn loadSummary = summarizeAhead();
+  k.grid({parallel(count), parallel(ceilDiv(rows.getLength(), tiling.width))},
+         [&](const Value &part, const Value &chunk) {
+           fill(part, chunk * tiling.width, loadSummary);
+         });
 }
 
 Value BackwardKernel::sumParts(const Ref &parts, const Value &count,
@@ -263,7 +294,10 @@ Expected<KernelSource> BackwardKernel::build() {
   Value tiles = rows.getNumTiles();
   if (gradients.empty()) {
     k.grid({parallel(tiles)}, [&](const Value &index) {
-      differentiateTile(index, [](const Chunk &, const Values &) {});
+      RowTile tile(rows, index);
+      Summary summary = summarize(tile);
+      tile.forEachChunk(
+          [&](const Chunk &chunk) { differentiate(chunk, summary); });
     });
     return k.finish();
   }
@@ -273,13 +307,7 @@ Expected<KernelSource> BackwardKernel::build() {
   parts.reserve(gradients.size());
   for (size_t i = 0; i < gradients.size(); ++i)
     parts.push_back(k.temporary({count, rows.getLength()}, DType::F32));
-  k.grid({parallel(count)}, [&](const Value &part) {
-    std::vector<Ref> sums;
-    sums.reserve(parts.size());
-    for (const Ref &each : parts)
-      sums.push_back(view(each, {part, whole()}));
-    sumTiles(part * tiles / count, (part + 1) * tiles / count, sums);
-  });
+  fillParts(parts, count);
 
   int64_t width = config.sumWidth;
   k.grid({parallel(ceilDiv(rows.getLength(), width))}, [&](const Value &block) {
@@ -381,7 +409,8 @@ static Status runBackward(const Arguments &arguments,
   config.parts = blocks.parts;
   config.sumHeight = blocks.sumHeight;
   config.sumWidth = blocks.sumWidth;
-  config.tilesPerPart = blocks.tilesPerPart;
+  // The chunks of long rows give programs enough with fewer parts.
+  config.tilesPerPart = blocks.tilesPerPart * (config.tiling.isChunked ? 4 : 1);
   arrays.push_back(arguments[1]);
   arrays.insert(arrays.end(), outputs.begin() + 1, outputs.end());
   return launcher.launch<buildBackward>(config, arrays);

@@ -47,11 +47,12 @@ def check(name, inputs, device, eps=1e-5):
         ("layer_norm", (9, 1024), BF16, F32),
         # More tiles than parts, and more parts than one step adds up.
         ("layer_norm", (271, 2100), F32, F32),
-        simulated("layer_norm", (3, 17000), F32, F32),
+        ("layer_norm", (3, 17000), F32, F32),
+        simulated("layer_norm", (3, 25000), F32, F32),
         ("rms_norm", (2, 19, 125), F32, F32),
         ("rms_norm", (300, 5), F16, F32),
         simulated("rms_norm", (9, 1024), BF16, BF16),
-        ("rms_norm", (67, 16400), BF16, BF16),
+        ("rms_norm", (67, 24600), BF16, BF16),
     ],
 )
 def test_result_and_gradients(name, shape, dtype, weight_dtype, device):
@@ -65,14 +66,15 @@ def test_without_bias(device):
     assert_close(y, reference.norm("layer_norm", x, weight), F32)
 
 
-@pytest.mark.parametrize("eps", [0, 0.5])
-def test_eps(eps, device):
-    check("layer_norm", make_inputs((5, 100)), device, eps)
+@pytest.mark.parametrize("eps, width", [(0, 100), (0.5, 100), (0, 25000)])
+def test_eps(eps, width, device):
+    check("layer_norm", make_inputs((5, width)), device, eps)
 
 
+@pytest.mark.parametrize("width", [100, 25000])
 @pytest.mark.parametrize("trained", [0, 2])
-def test_one_gradient_alone(trained, device):
-    inputs, dy = make_inputs((5, 100)), normal((5, 100), seed=3)
+def test_one_gradient_alone(trained, width, device):
+    inputs, dy = make_inputs((5, width)), normal((5, width), seed=3)
     tensors = [to_torch(x, i == trained) for i, x in enumerate(inputs)]
     ops.layer_norm(*tensors, device=device).backward(to_torch(dy))
     wanted = reference.norm_gradients("layer_norm", *inputs[:2], dy)
@@ -104,12 +106,13 @@ def test_layouts(layout, device):
     assert_close(y, reference.norm("layer_norm", *inputs), F32)
 
 
-def test_gradients_of_rows_that_no_stride_spans(device):
-    x, weight, bias = make_inputs((5, 3, 100))
+@pytest.mark.parametrize("shape", [(5, 3, 100), (3, 2, 25000)])
+def test_gradients_of_rows_that_no_stride_spans(shape, device):
+    x, weight, bias = make_inputs(shape)
     check("layer_norm", [x.swapaxes(0, 1), weight, bias], device)
 
 
-@pytest.mark.parametrize("shape", [(0, 100), (3, 0), (2, 0, 100)])
+@pytest.mark.parametrize("shape", [(0, 100), (3, 0), (2, 0, 100), (0, 25000)])
 def test_empty(shape, device):
     inputs = make_inputs(shape)
     function = functools.partial(ops.layer_norm, device=device)
