@@ -2,6 +2,7 @@
 
 #include "Contraction.h"
 
+#include "Rounding.h"
 #include "Views.h"
 
 #include <algorithm>
@@ -304,10 +305,10 @@ static void streamRhs(ContractionConfig &config, int64_t rows, int64_t columns,
   if (!config.isTransposed[1]) {
     // The width changes no sum, so it may give each thread an equal share.
     int64_t threads = launcher.getNumThreads();
-    int64_t programs = threads * ((columns - 1) / (threads * kWidest) + 1);
-    config.width = std::max(
-        kWidthStep * ((columns - 1) / (programs * kWidthStep) + 1), kNarrowest);
-    config.height = rows == 1 ? 1 : (rows + 3) / 4 * 4;
+    int64_t programs = roundUp(divideUp(columns, kWidest), threads);
+    config.width =
+        std::max(roundUp(divideUp(columns, programs), kWidthStep), kNarrowest);
+    config.height = rows == 1 ? 1 : roundUp(rows, 4);
     config.depth = 8;
     return;
   }

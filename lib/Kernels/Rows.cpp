@@ -2,6 +2,7 @@
 
 #include "Rows.h"
 
+#include "Rounding.h"
 #include "Views.h"
 
 #include <algorithm>
@@ -20,7 +21,7 @@ static int64_t chooseWidth(int64_t length, int64_t widthsPerOctave) {
     return power;
   int64_t step =
       power == 128 ? 32 : std::max<int64_t>(power / 2 / widthsPerOctave, 64);
-  return (length + step - 1) / step * step;
+  return roundUp(length, step);
 }
 
 RowTiling ops::tileRows(std::span<ArrayView> arrays, const RowBlocks &blocks) {

@@ -1,6 +1,7 @@
 //===- Ops.cpp - Checking a call of attention, and choosing its kernel ----===//
 
 #include "../Checks.h"
+#include "../Rounding.h"
 #include "Configs.h"
 #include "Kernels/Attention.h"
 
@@ -228,8 +229,6 @@ Call::Call(const Arguments &arguments, size_t firstMaskArray,
   append(arguments, Queries, NumForwardInputs);
   mask->appendArguments(arrays, launcher);
 }
-
-static int64_t divideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 /// With few queries, a program takes fewer rows, or takes one query of several
 /// heads, so that it reads their keys once.

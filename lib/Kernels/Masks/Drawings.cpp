@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Rounding.h"
 #include "Kernels/Masks.h"
 #include "Kernels/SnakeOrder.h"
 
@@ -125,7 +126,7 @@ std::string Plan::toSvg() const {
   double label = hasHeads ? kLineHeight : 0;
   double stepX = std::max(grid.getWidth(), 3 * kLineHeight) + kMargin;
   double stepY = label + grid.getHeight() + kMargin;
-  int64_t lines = (numHeads + kHeadsAcross - 1) / kHeadsAcross;
+  int64_t lines = ops::divideUp(numHeads, kHeadsAcross);
   double bottom = lines * stepY;
   Drawing drawing(
       std::min(numHeads, kHeadsAcross) * stepX - kMargin, bottom + kMargin,
