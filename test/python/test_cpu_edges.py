@@ -113,3 +113,28 @@ def test_a_long_sum_does_not_drift(build):
         equal = np.full(length, 0.1, np.float32)
         np.testing.assert_allclose(kernel(equal), equal.sum(dtype=float), rtol=3e-6)
     assert np.signbit(kernel(np.full(200_001, -0.0, np.float32)))
+
+
+@pytest.mark.parametrize(
+    "use, want",
+    [
+        ("kernel.reshape %sums : {sums} -> {turned}", lambda c: c.reshape(512, 7)),
+        ("kernel.transpose %sums [1, 0] : {sums} -> {turned}", lambda c: c.T),
+    ],
+    ids=["reshape", "transpose"],
+)
+def test_sums_whose_rows_lie_a_power_of_two_apart(use, want, build):
+    sums, turned = "tensor<7x512xf32>", "tensor<512x7xf32>"
+    kernel = build(f"""
+        kernel.func @f(%a: in [7, 8] f32, %b: in [8, 512] f32, %c: out [512, 7] f32) {{
+          kernel.grid () {{
+            %lhs = kernel.load %a : !kernel.ref<7x8xf32>
+            %rhs = kernel.load %b : !kernel.ref<8x512xf32>
+            %sums = kernel.dot %lhs, %rhs : tensor<7x8xf32>, tensor<8x512xf32> -> {sums}
+            %used = {use.format(sums=sums, turned=turned)}
+            kernel.store %used, %c : !kernel.ref<512x7xf32>
+          }}
+        }}""")
+    rng = np.random.default_rng(0)
+    a, b = (rng.integers(-8, 9, s).astype(np.float32) for s in [(7, 8), (8, 512)])
+    np.testing.assert_array_equal(kernel(a, b), want(a @ b))

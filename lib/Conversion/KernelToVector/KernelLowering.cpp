@@ -140,9 +140,10 @@ Value KernelLowering::getArenaPointer(Operation *buffer) {
 }
 
 void KernelLowering::lower(ScratchOp op) {
-  RefDescriptor ref =
-      RefDescriptor::getBuffer(b, op.getType().getElementType(),
-                               getArenaPointer(op), op.getType().getShape());
+  auto gap = op->getAttrOfType<IntegerAttr>(kRowGapAttr);
+  RefDescriptor ref = RefDescriptor::getBuffer(
+      b, op.getType().getElementType(), getArenaPointer(op),
+      op.getType().getShape(), /*panelWidth=*/0, gap ? gap.getInt() : 0);
   if (isa<RowLoopOp>(op->getParentOp())) {
     // The memory starts at the first row of the window.
     Values origin(ref.dims.size(), b.i64(0));

@@ -27,21 +27,23 @@ RefDescriptor RefDescriptor::getDense(CodeBuilder &b, Type element, Value base,
 
 RefDescriptor RefDescriptor::getBuffer(CodeBuilder &b, Type element, Value base,
                                        ArrayRef<int64_t> shape,
-                                       int64_t panelWidth) {
+                                       int64_t panelWidth, int64_t rowGap) {
   Values sizes;
   for (int64_t extent : shape)
     sizes.push_back(b.i64(extent));
   Values padded = sizes;
   if (panelWidth)
     padded.back() = b.i64(llvm::alignToPowerOf2(shape.back(), panelWidth));
-  RefDescriptor ref = getDense(b, element, base, padded);
+  else if (rowGap)
+    padded.back() = b.i64(shape.back() + rowGap);
+  RefDescriptor ref =
+      getStrided(b, element, base, sizes, getDenseStrides(b, padded));
   ref.hasSlack = true;
   if (!panelWidth)
     return ref;
   ref.panelWidth = panelWidth;
   ref.panelStride = shape.end()[-2] * panelWidth;
   ref.dims.end()[-2].stride = b.i64(panelWidth);
-  ref.dims.back().size = ref.dims.back().high = sizes.back();
   return ref;
 }
 

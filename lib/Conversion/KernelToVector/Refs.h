@@ -31,10 +31,11 @@ struct RefDescriptor {
                                   ArrayRef<Value> strides);
   static RefDescriptor getDense(CodeBuilder &b, Type element, Value base,
                                 ArrayRef<Value> sizes);
-  /// A dense ref in an arena or a cache.
+  /// A ref in an arena or a cache: in panels, or with `rowGap` unused elements
+  /// after each row.
   static RefDescriptor getBuffer(CodeBuilder &b, Type element, Value base,
                                  ArrayRef<int64_t> shape,
-                                 int64_t panelWidth = 0);
+                                 int64_t panelWidth = 0, int64_t rowGap = 0);
 
   RefDescriptor getView(CodeBuilder &b, ArrayRef<Window> windows) const;
 

@@ -14,13 +14,15 @@ namespace mlir::kernel::cpu {
 
 /// On a scratch or a pack: where it starts in the arena of its thread.
 inline constexpr StringLiteral kArenaOffsetAttr = "kernel_cpu.offset";
+/// On a scratch: the unused elements that follow each row.
+inline constexpr StringLiteral kRowGapAttr = "kernel_cpu.row_gap";
 /// On a grid: the size of that arena.
 inline constexpr StringLiteral kArenaBytesAttr = "kernel_cpu.arena_bytes";
 
 /// A vector load that starts in a buffer may run this far past its end.
 inline constexpr int64_t kBufferSlackBytes = 512;
 
-/// Whether `ref` is all of a scratch or a pack, so dense and never padded.
+/// Whether `ref` is all of a scratch or a pack, so backed everywhere.
 bool isBuffer(Value ref);
 
 /// The ref of which `tile` is a plain load, if that is a buffer; else null.

@@ -86,7 +86,8 @@ def SharePacksPass : KernelCPU_Pass<"share-packs"> {
 def PlanArenaPass : KernelCPU_Pass<"plan-arena"> {
   let summary = "Place scratch and packs in the arena of a thread";
   let description = [{
-    Buffers that are never live together share memory.
+    Buffers that are never live together share memory. Where the rows of a dot's
+    sums would fall into the same sets of the cache, a gap follows each.
   }];
 }
 

@@ -47,3 +47,31 @@ kernel.func @rows() {
     }
   }
 }
+
+// Only sums whose rows would collide in the cache get a gap, and only if
+// nothing takes them for dense.
+// CHECK-LABEL: @gaps
+// CHECK: kernel.scratch {kernel_cpu.offset = {{[0-9]+}} : i64} : !kernel.ref<2x512xf32>
+// CHECK: kernel.scratch {kernel_cpu.offset = 0 : i64, kernel_cpu.row_gap = 16 : i64} : !kernel.ref<4x512xf32>
+// CHECK: kernel.scratch {kernel_cpu.offset = 8448 : i64} : !kernel.ref<4x512xf32>
+kernel.func @gaps(%flat: out [2048] f32) {
+  kernel.grid () {
+    %lhs = kernel.scratch : !kernel.ref<4x2xf32>
+    %rhs = kernel.scratch : !kernel.ref<2x512xf32>
+    %sums = kernel.scratch : !kernel.ref<4x512xf32>
+    %reshaped = kernel.scratch : !kernel.ref<4x512xf32>
+    kernel_cpu.fusion {
+      %a = kernel.load %lhs : !kernel.ref<4x2xf32>
+      %b = kernel.load %rhs : !kernel.ref<2x512xf32>
+      %c = kernel_cpu.microkernel %a, %b
+          : tensor<4x2xf32>, tensor<2x512xf32> -> tensor<4x512xf32>
+      kernel.store %c, %sums : !kernel.ref<4x512xf32>
+      kernel.store %c, %reshaped : !kernel.ref<4x512xf32>
+    }
+    kernel_cpu.fusion {
+      %c = kernel.load %reshaped : !kernel.ref<4x512xf32>
+      %row = kernel.reshape %c : tensor<4x512xf32> -> tensor<2048xf32>
+      kernel.store %row, %flat : !kernel.ref<2048xf32>
+    }
+  }
+}
