@@ -49,6 +49,9 @@ struct ContractionConfig {
   /// Whether the sums are those of b' a', and are transposed as they are
   /// stored.
   bool isTurned = false;
+  /// Whether programs take parts of the depth, which a second grid adds up.
+  /// There is then no batch, and the sums are f32 and not turned.
+  bool isSplit = false;
 
   auto operator<=>(const ContractionConfig &) const = default;
 
@@ -63,6 +66,9 @@ struct ContractionConfig {
 };
 
 } // namespace
+
+/// The depth of a part of a split product, in blocks.
+static constexpr int64_t kBlocksInPart = 32;
 
 static const MatmulBlocks &getBlocks(Target target, DType type) {
   constexpr int64_t kAny = INT64_MAX;
@@ -110,6 +116,7 @@ public:
                declare(2, "M", "N")} {}
 
   Expected<KernelSource> build();
+  Expected<KernelSource> buildSplit();
 
 private:
   static std::string getBatchSize(size_t dim) {
@@ -122,6 +129,9 @@ private:
   Ref declare(size_t array, const char *rows, const char *columns);
   /// A block of the matrix at `position`, as the array stores it.
   Ref viewBlock(size_t array, ViewDim rows, ViewDim columns);
+  /// Adds to `sums` the products along the depth from `first` up to `end`.
+  Value multiply(const Operand &first, const Operand &end, const ViewDim &rows,
+                 const ViewDim &columns, const Value &sums);
   /// Adds to `sums` the products for all positions of the batch dimensions from
   /// `dim` on that are summed over.
   Value accumulate(size_t dim, const ViewDim &rows, const ViewDim &columns,
@@ -159,24 +169,30 @@ Ref ContractionKernel::viewBlock(size_t array, ViewDim rows, ViewDim columns) {
   return paddedView(arrays[array], dims);
 }
 
+Value ContractionKernel::multiply(const Operand &first, const Operand &end,
+                                  const ViewDim &rows, const ViewDim &columns,
+                                  const Value &sums) {
+  return k.forLoop(first, end, config.depth, sums,
+                   [&](const Value &start, const Value &before) {
+                     ViewDim depth = range(start, config.depth);
+                     Value lhs = load(viewBlock(0, rows, depth));
+                     Value rhs = load(viewBlock(1, depth, columns));
+                     if (config.isTurned)
+                       return dot(rhs, lhs,
+                                  {.acc = before,
+                                   .transposeLhs = !isTransposed(1),
+                                   .transposeRhs = !isTransposed(0)});
+                     return dot(lhs, rhs,
+                                {.acc = before,
+                                 .transposeLhs = isTransposed(0),
+                                 .transposeRhs = isTransposed(1)});
+                   });
+}
+
 Value ContractionKernel::accumulate(size_t dim, const ViewDim &rows,
                                     const ViewDim &columns, const Value &sums) {
   if (dim == config.batch.size())
-    return k.forLoop(0, k.size("K"), config.depth, sums,
-                     [&](const Value &start, const Value &before) {
-                       ViewDim depth = range(start, config.depth);
-                       Value lhs = load(viewBlock(0, rows, depth));
-                       Value rhs = load(viewBlock(1, depth, columns));
-                       if (config.isTurned)
-                         return dot(rhs, lhs,
-                                    {.acc = before,
-                                     .transposeLhs = !isTransposed(1),
-                                     .transposeRhs = !isTransposed(0)});
-                       return dot(lhs, rhs,
-                                  {.acc = before,
-                                   .transposeLhs = isTransposed(0),
-                                   .transposeRhs = isTransposed(1)});
-                     });
+    return multiply(0, k.size("K"), rows, columns, sums);
   if (config.batch[dim][2])
     return accumulate(dim + 1, rows, columns, sums);
   return k.forLoop(0, k.size(getBatchSize(dim)), 1, sums,
@@ -216,9 +232,43 @@ Expected<KernelSource> ContractionKernel::build() {
   return k.finish();
 }
 
+Expected<KernelSource> ContractionKernel::buildSplit() {
+  int64_t partDepth = kBlocksInPart * config.depth;
+  Value count = ceilDiv(k.size("K"), partDepth);
+  Ref parts = k.temporary({count, k.size("M"), k.size("N")}, DType::F32);
+  Axis down = parallel(ceilDiv(k.size("M"), config.height));
+  Axis across = parallel(ceilDiv(k.size("N"), config.width));
+  auto getRange = [](const Value &index, int64_t block) {
+    return range(index * block, block);
+  };
+  auto getZeros = [&] {
+    return k.constant(0, DType::F32, {config.height, config.width});
+  };
+
+  k.grid({down, parallel(count), across}, [&](const Value &i, const Value &part,
+                                              const Value &j) {
+    ViewDim rows = getRange(i, config.height),
+            columns = getRange(j, config.width);
+    Value first = part * partDepth, end = min(first + partDepth, k.size("K"));
+    store(paddedView(parts, {part, rows, columns}),
+          multiply(first, end, rows, columns, getZeros()));
+  });
+  k.grid({down, across}, [&](const Value &i, const Value &j) {
+    ViewDim rows = getRange(i, config.height),
+            columns = getRange(j, config.width);
+    Value sums = k.forLoop(
+        0, count, 1, getZeros(), [&](const Value &part, const Value &before) {
+          return before + load(paddedView(parts, {part, rows, columns}));
+        });
+    store(viewBlock(2, rows, columns), convert(sums, config.resultType));
+  });
+  return k.finish();
+}
+
 static Expected<KernelSource>
 buildContraction(const ContractionConfig &config) {
-  return ContractionKernel(config).build();
+  ContractionKernel kernel(config);
+  return config.isSplit ? kernel.buildSplit() : kernel.build();
 }
 
 static Owners getOwners(std::span<const ArrayView> arrays, size_t dim) {
@@ -291,32 +341,56 @@ static void fitCache(ContractionConfig &config) {
     config.width /= 2;
 }
 
-/// With few rows, the time goes into reading b. These blocks let a CPU read it
-/// once, in place and in long runs.
-static void streamRhs(ContractionConfig &config, int64_t rows, int64_t columns,
-                      const Launcher &launcher) {
-  constexpr int64_t kFewRows = 24;
+namespace {
+struct ProductSize {
+  int64_t rows;
+  int64_t depth;
+  int64_t columns;
+};
+} // namespace
+
+/// For a b that lies in rows: few of those at a time, and as much of each as
+/// leaves work for every thread.
+static void streamRowsOfRhs(ContractionConfig &config, ProductSize size,
+                            int64_t threads) {
   constexpr int64_t kNarrowest = 256;
   constexpr int64_t kWidest = 2048;
   constexpr int64_t kWidthStep = 128;
-  if (rows > kFewRows || columns < kNarrowest ||
+  constexpr int64_t kMostSplitRows = 4;
+  constexpr int64_t kWidestSplit = 4096;
+  constexpr int64_t kSplitProgramsPerThread = 4;
+  config.height = size.rows == 1 ? 1 : roundUp(size.rows, 4);
+  config.depth = 8;
+  // Parts order the sums, so they follow the shapes alone.
+  int64_t parts = divideUp(size.depth, kBlocksInPart * config.depth);
+  config.isSplit = size.rows <= kMostSplitRows &&
+                   parts > kSplitProgramsPerThread && config.batch.empty();
+  // The width changes no sum, so it may give each thread an equal share.
+  int64_t across =
+      config.isSplit
+          ? std::max(divideUp(size.columns, kWidestSplit),
+                     divideUp(kSplitProgramsPerThread * threads, parts))
+          : roundUp(divideUp(size.columns, kWidest), threads);
+  config.width =
+      std::max(roundUp(divideUp(size.columns, across), kWidthStep), kNarrowest);
+}
+
+/// With few rows, the time goes into reading b. These blocks let a CPU read it
+/// once, in place and in long runs.
+static void streamRhs(ContractionConfig &config, ProductSize size,
+                      const Launcher &launcher) {
+  constexpr int64_t kFewRows = 24;
+  constexpr int64_t kFewestColumns = 256;
+  if (size.rows > kFewRows || size.columns < kFewestColumns ||
       config.operandType == DType::I8)
     return;
-  if (!config.isTransposed[1]) {
-    // The width changes no sum, so it may give each thread an equal share.
-    int64_t threads = launcher.getNumThreads();
-    int64_t programs = roundUp(divideUp(columns, kWidest), threads);
-    config.width =
-        std::max(roundUp(divideUp(columns, programs), kWidthStep), kNarrowest);
-    config.height = rows == 1 ? 1 : roundUp(rows, 4);
-    config.depth = 8;
-    return;
-  }
+  if (!config.isTransposed[1])
+    return streamRowsOfRhs(config, size, launcher.getNumThreads());
   config.width = 48;
   config.depth *= 2;
-  config.isTurned = rows > 1;
+  config.isTurned = size.rows > 1;
   if (config.isTurned)
-    config.height = std::bit_ceil<uint64_t>(std::max<int64_t>(rows, 8));
+    config.height = std::bit_ceil<uint64_t>(std::max<int64_t>(size.rows, 8));
 }
 
 Status ops::contract(ArrayView a, ArrayView b, ArrayView c,
@@ -337,9 +411,11 @@ Status ops::contract(ArrayView a, ArrayView b, ArrayView c,
 
   const MatmulBlocks &blocks =
       getBlocks(launcher.getTarget(), config.operandType);
-  config.height = chooseBlock(blocks.rows, arrays[2].shape.end()[-2]);
-  config.width = chooseBlock(blocks.columns, arrays[2].shape.back());
-  config.depth = chooseBlock(blocks.depth, arrays[0].shape.back());
+  ProductSize size{arrays[2].shape.end()[-2], arrays[0].shape.back(),
+                   arrays[2].shape.back()};
+  config.height = chooseBlock(blocks.rows, size.rows);
+  config.width = chooseBlock(blocks.columns, size.columns);
+  config.depth = chooseBlock(blocks.depth, size.depth);
   config.snakeWidth = blocks.snakeWidth;
   config.isPersistent = blocks.isPersistent;
   for (size_t i = 0; i < 2; ++i) {
@@ -349,8 +425,7 @@ Status ops::contract(ArrayView a, ArrayView b, ArrayView c,
   }
   if (launcher.getTarget() == Target::Cpu) {
     fitCache(config);
-    streamRhs(config, arrays[2].shape.end()[-2], arrays[2].shape.back(),
-              launcher);
+    streamRhs(config, size, launcher);
   }
   std::ranges::for_each(arrays, normalizeStrides);
   return launcher.launch<buildContraction>(config, arrays);

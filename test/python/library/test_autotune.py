@@ -129,6 +129,7 @@ def code_and_decode():
 
 CALLS = {
     "matmul": lambda: [ops.matmul(normal((2, 75, 131)), normal((70, 131)).T)],
+    "split_matmul": lambda: [ops.matmul(normal((2, 1101)), normal((1101, 300)))],
     "softmax": with_gradients(ops.softmax, (37, 125)),
     "long_softmax": with_gradients(ops.softmax, (3, 40001)),
     "layer_norm": with_gradients(ops.layer_norm, (301, 125), (125,), (125,)),

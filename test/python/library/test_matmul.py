@@ -54,6 +54,20 @@ def test_largest_blocks(m, k, n, dtype, device):
 
 
 @pytest.mark.parametrize(
+    "m, k, n, dtype",
+    [
+        (1, 1025, 256, F32),
+        (3, 1280, 301, BF16),
+        (4, 1100, 4200, F32),
+        (9, 24, 1024, F16),
+    ],
+)
+def test_few_rows(m, k, n, dtype, device):
+    a, b = normal((m, k), dtype), normal((k, n), dtype, seed=1)
+    assert_close(ops.matmul(a, b, device=device), wide(a) @ wide(b), dtype)
+
+
+@pytest.mark.parametrize(
     "a, b",
     [
         ((3, 8, 9), (3, 9, 10)),

@@ -79,21 +79,40 @@ TEST(Ops, NormsAndTheirGradients) {
   EXPECT_THAT(sums, isNear({1, 1}));
 }
 
+static Floats makeWave(int64_t length) {
+  Floats wave(length);
+  for (size_t i = 0; i < wave.size(); ++i)
+    wave[i] = std::sin(static_cast<float>(i));
+  return wave;
+}
+
 TEST(Ops, SumsDoNotDependOnTheThreads) {
-  constexpr int64_t kRows = 3000, kWidth = 128;
-  Floats x(kRows * kWidth), dx(x.size()), weight(kWidth, 1);
-  for (size_t i = 0; i < x.size(); ++i)
-    x[i] = std::sin(static_cast<float>(i));
-  auto getGradient = [&](int threads) {
-    Floats dweight(kWidth);
-    ArrayView rows = viewOf(x, {kRows, kWidth});
-    EXPECT_TRUE(ops::rmsNormBackward(
-        rows, viewOf(weight, {kWidth}), rows,
-        {viewOf(dx, rows.shape), viewOf(dweight, {kWidth})},
-        ops::kDefaultNormEps, {.launch = {.threads = threads}}));
-    return dweight;
+  for (const Shape &shape : {Shape{3000, 128}, Shape{70, 25000}}) {
+    int64_t width = shape.back();
+    Floats x = makeWave(shape.front() * width), dx(x.size()), weight(width, 1);
+    auto getGradient = [&](int threads) {
+      Floats dweight(width);
+      EXPECT_TRUE(ops::rmsNormBackward(
+          viewOf(x, shape), viewOf(weight, {width}), viewOf(x, shape),
+          {viewOf(dx, shape), viewOf(dweight, {width})}, ops::kDefaultNormEps,
+          {.launch = {.threads = threads}}));
+      return dweight;
+    };
+    EXPECT_EQ(getGradient(1), getGradient(3));
+  }
+}
+
+TEST(Ops, ASplitProductDoesNotDependOnTheThreads) {
+  constexpr int64_t kDepth = 1100, kWidth = 700;
+  Floats a = makeWave(kDepth), b = makeWave(kDepth * kWidth);
+  auto multiply = [&](int threads) {
+    Floats c(kWidth);
+    EXPECT_TRUE(ops::matmul(viewOf(a, {kDepth}), viewOf(b, {kDepth, kWidth}),
+                            viewOf(c, {kWidth}),
+                            {.launch = {.threads = threads}}));
+    return c;
   };
-  EXPECT_EQ(getGradient(1), getGradient(3));
+  EXPECT_EQ(multiply(1), multiply(5));
 }
 
 TEST(Ops, TakeArraysOnAGpu) {
