@@ -142,9 +142,10 @@ namespace {
 /// All that the gradients at one column need of the rest of a tile's rows.
 struct Summary {
   Statistics statistics;
-  /// The means of the weighted gradient times the normalised row, and alone.
+  /// The mean of the weighted gradient times the normalised row.
   Value slope;
-  Value offset;
+  /// That of the weighted gradient alone, if the norm is centered.
+  std::optional<Value> offset;
 };
 
 /// Each program takes one chunk of a run of tiles, and sums their terms of the
@@ -192,8 +193,10 @@ Summary BackwardKernel::summarize(const RowTile &tile) const {
     return std::array{sumRows(weighted * statistics.normalize(chunk.load(x))),
                       sumRows(weighted)};
   });
-  return {statistics, along * getInverseLength(rows),
-          total * getInverseLength(rows)};
+  Summary summary{statistics, along * getInverseLength(rows)};
+  if (config.isCentered)
+    summary.offset = total * getInverseLength(rows);
+  return summary;
 }
 
 BackwardKernel::SummaryFn BackwardKernel::summarizeAhead() {
@@ -210,15 +213,17 @@ BackwardKernel::SummaryFn BackwardKernel::summarizeAhead() {
     store(viewField(index, Slope), summary.slope);
     if (config.isCentered) {
       store(viewField(index, Mean), *summary.statistics.mean);
-      store(viewField(index, Offset), summary.offset);
+      store(viewField(index, Offset), *summary.offset);
     }
   });
-  return [=, this](const Value &index) -> Summary {
+  return [=, this](const Value &index) {
     auto get = [&](int64_t field) { return load(viewField(index, field)); };
-    return {{config.isCentered ? std::optional(get(Mean)) : std::nullopt,
-             get(Scale)},
-            get(Slope),
-            get(Offset)};
+    Summary summary{{std::nullopt, get(Scale)}, get(Slope)};
+    if (config.isCentered) {
+      summary.statistics.mean = get(Mean);
+      summary.offset = get(Offset);
+    }
+    return summary;
   };
 }
 
@@ -226,7 +231,7 @@ Values BackwardKernel::differentiate(const Chunk &chunk,
                                      const Summary &summary) const {
   Value normalized = summary.statistics.normalize(chunk.load(x));
   Value rest = chunk.load(dy) * chunk.load(weight) - normalized * summary.slope;
-  chunk.store(dx, (config.isCentered ? rest - summary.offset : rest) *
+  chunk.store(dx, (summary.offset ? rest - *summary.offset : rest) *
                       summary.statistics.scale);
   Values terms;
   if (config.hasWeight)
