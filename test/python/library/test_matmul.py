@@ -15,9 +15,10 @@ from library_support import (
     simulated,
     wide,
 )
+from package_support import run_python
 
 import kernelc
-from kernelc import _compiler, ops
+from kernelc import ops
 
 F32, F16 = np.float32, np.float16
 
@@ -169,13 +170,21 @@ def test_empty(a, b, device):
 
 
 def test_only_a_new_bucket_builds_a_kernel():
-    def multiply(m, k, n):
-        ops.matmul(normal((m, k), F16), normal((k, n), F16))
-        return _compiler.count_library_kernels()
+    # In this process, an earlier test may have built any of them.
+    run_python(
+        """
+        import numpy as np
+        from kernelc import _compiler, ops
 
-    before = multiply(20, 17, 17)
-    assert multiply(48, 64, 64) == multiply(33, 40, 21) == before
-    assert multiply(20, 17, 65) == before + 1
+        def multiply(m, k, n):
+            ops.matmul(np.ones((m, k), np.float16), np.ones((k, n), np.float16))
+            return _compiler.count_library_kernels()
+
+        assert multiply(20, 17, 17) == multiply(48, 64, 64) == multiply(33, 40, 21) == 1
+        assert multiply(20, 17, 65) == 2
+        assert multiply(1, 1025, 4096) == multiply(1, 1700, 4096) == 3
+        """
+    )
 
 
 @pytest.mark.parametrize(

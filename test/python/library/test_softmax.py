@@ -11,9 +11,10 @@ from library_support import (
     normal,
     simulated,
 )
+from package_support import run_python
 
 import kernelc
-from kernelc import _compiler, ops
+from kernelc import ops
 
 
 @pytest.mark.parametrize(
@@ -77,13 +78,19 @@ def test_empty(shape, device):
 
 
 def test_only_a_new_bucket_builds_a_kernel():
-    ops.softmax(normal((3, 400), np.float16))
-    before = _compiler.count_library_kernels()
-    for shape in (1, 385), (77, 448), (2, 3, 420):
-        ops.softmax(normal(shape, np.float16))
-    assert _compiler.count_library_kernels() == before
-    ops.softmax(normal((3, 2500), np.float16))
-    assert _compiler.count_library_kernels() == before + 1
+    # In this process, an earlier test may have built any of them.
+    run_python(
+        """
+        import numpy as np
+        from kernelc import _compiler, ops
+
+        for shape in (3, 400), (1, 385), (77, 448), (2, 3, 420):
+            ops.softmax(np.ones(shape, np.float16))
+        assert _compiler.count_library_kernels() == 1
+        ops.softmax(np.ones((3, 2500), np.float16))
+        assert _compiler.count_library_kernels() == 2
+        """
+    )
 
 
 @pytest.mark.parametrize(

@@ -120,9 +120,16 @@ def test_operators_keep_the_rules_of_pytorch():
 
 
 def test_the_device_reaches_the_backward_kernel(tmp_path, monkeypatch):
-    y = ops.softmax(to_torch(normal(6000, np.float16), True), device="interp")
     monkeypatch.setenv("KERNELC_DUMP_DIR", str(tmp_path / "dumps"))
-    y.sum().backward()
+    # A kernel is dumped only when a process first builds it.
+    run_python(
+        """
+        import torch
+        from kernelc import ops
+
+        ops.softmax(torch.ones(9, requires_grad=True), device="interp").sum().backward()
+        """
+    )
     (dump,) = tmp_path.glob("dumps/softmax_backward-*/*")
     assert dump.name == "interp"
 
