@@ -97,16 +97,20 @@ def test_a_thin_product_of_odd_width(rows):
     np.testing.assert_array_equal(ops.matmul(a, before_a_hole(b)), a @ b)
 
 
-def test_a_long_sum_does_not_drift(build):
-    kernel = build("""
-        kernel.func @f(%x: in [N] f32, %y: out [] f32) {
-          kernel.grid () {
+@pytest.mark.parametrize("operands", ["%a, %b", "%b, %a"])
+def test_a_long_sum_does_not_drift(operands, build):
+    kernel = build(f"""
+        kernel.func @f(%x: in [N] f32, %y: out [] f32) {{
+          kernel.grid () {{
             %row = kernel.view %x[0 for 200001] padded : !kernel.ref<?xf32>
             %terms = kernel.load %row : !kernel.ref<200001xf32>
-            %sum = kernel.reduce arith.addf %terms over [0] : tensor<200001xf32>
+            %sum = kernel.reduce %terms over [0] : tensor<200001xf32> (%a, %b) {{
+              %both = arith.addf {operands} : f32
+              kernel.yield %both : f32
+            }}
             kernel.store %sum, %y : !kernel.ref<f32>
-          }
-        }""")
+          }}
+        }}""")
     for length in 1, 4095, 4096, 4097, 99_999, 200_001:
         counts = np.arange(length, dtype=np.float32) % 7
         assert kernel(before_a_hole(counts)) == counts.sum()

@@ -17,6 +17,12 @@ using namespace mlir::kernel::cpu;
 /// A power of two, like the number of lanes.
 static constexpr int64_t kVectorsInRun = 128;
 
+static bool combines(Operation *op, ArrayRef<Value> pair) {
+  return llvm::equal(op->getOperands(), pair) ||
+         (op->hasTrait<OpTrait::IsCommutative>() &&
+          llvm::equal(op->getOperands(), llvm::reverse(pair)));
+}
+
 /// For each source the one op that combines it, if that is all there is.
 static SmallVector<Operation *> getSeparateCombiners(ReduceOp op) {
   Block *body = op.getBody();
@@ -27,8 +33,7 @@ static SmallVector<Operation *> getSeparateCombiners(ReduceOp op) {
     Value own[] = {body->getArgument(index),
                    body->getArgument(op.getNumResults() + index)};
     if (!combiner || !isElementwise(combiner) ||
-        combiner->getNumResults() != 1 ||
-        !llvm::equal(combiner->getOperands(), own))
+        combiner->getNumResults() != 1 || !combines(combiner, own))
       return {};
     combiners.push_back(combiner);
   }
