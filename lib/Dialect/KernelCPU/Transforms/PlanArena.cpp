@@ -14,6 +14,10 @@ using namespace mlir;
 using namespace mlir::kernel;
 using namespace mlir::kernel::cpu;
 
+static bool needsDenseOperands(Operation *op) {
+  return needsBufferedOperands(op) && !isa<MicrokernelOp>(op);
+}
+
 /// The microkernel updates a column of rows at once. If they lie a multiple of
 /// a large power of two apart, they share a few sets of the L1 cache, and evict
 /// each other and the operands. A line between them spreads them out.
@@ -27,9 +31,9 @@ static int64_t chooseRowGap(ScratchOp scratch) {
     return 0;
   bool holdsSums = false;
   for (Operation *user : scratch->getUsers()) {
-    // These two take their operands for dense.
-    if (isa<LoadOp>(user) &&
-        llvm::any_of(user->getUsers(), llvm::IsaPred<ReshapeOp, PrintOp>))
+    if (auto load = dyn_cast<LoadOp>(user);
+        load && getLoadedBuffer(load) &&
+        llvm::any_of(load->getUsers(), needsDenseOperands))
       return 0;
     auto fusion = dyn_cast<FusionOp>(user->getParentOp());
     holdsSums |= isa<StoreOp>(user) && fusion &&
