@@ -52,14 +52,21 @@ struct ContractionConfig {
   /// Whether programs take parts of the depth, which a second grid adds up.
   /// There is then no batch, and the sums are f32 and not turned.
   bool isSplit = false;
+  /// Set if `width` follows the number of threads. The tuner then scales it by
+  /// this, so that one winner, and so one order of sums, serves any number.
+  std::optional<int64_t> widthPercent;
 
   auto operator<=>(const ContractionConfig &) const = default;
 
   void listKnobs(Knobs &knobs) {
     knobs.addDotBlock("rows", height);
-    knobs.addDotBlock("columns", width);
+    if (widthPercent)
+      knobs.addOption("columns_percent", *widthPercent, {25, 50, 200, 400});
+    else
+      knobs.addDotBlock("columns", width);
     knobs.addDotBlock("depth", depth);
-    knobs.addOption("snake", snakeWidth, {0, 4, 8, 16});
+    if (!isSplit)
+      knobs.addOption("snake", snakeWidth, {0, 4, 8, 16});
     if (knobs.isForGpu())
       knobs.addSwitch("persistent", isPersistent);
   }
@@ -265,8 +272,8 @@ Expected<KernelSource> ContractionKernel::buildSplit() {
   return k.finish();
 }
 
-static Expected<KernelSource>
-buildContraction(const ContractionConfig &config) {
+static Expected<KernelSource> buildContraction(ContractionConfig config) {
+  config.width = config.width * config.widthPercent.value_or(100) / 100;
   ContractionKernel kernel(config);
   return config.isSplit ? kernel.buildSplit() : kernel.build();
 }
@@ -365,14 +372,17 @@ static void streamRowsOfRhs(ContractionConfig &config, ProductSize size,
   int64_t parts = divideUp(size.depth, kBlocksInPart * config.depth);
   config.isSplit = size.rows <= kMostSplitRows &&
                    parts > kSplitProgramsPerThread && config.batch.empty();
-  // The width changes no sum, so it may give each thread an equal share.
+  // The width changes no sum, so it may give each thread an equal share. It
+  // needs a new kernel only as the depth doubles.
+  auto bucket = static_cast<int64_t>(std::bit_floor<uint64_t>(parts));
   int64_t across =
       config.isSplit
           ? std::max(divideUp(size.columns, kWidestSplit),
-                     divideUp(kSplitProgramsPerThread * threads, parts))
+                     divideUp(kSplitProgramsPerThread * threads, bucket))
           : roundUp(divideUp(size.columns, kWidest), threads);
   config.width =
       std::max(roundUp(divideUp(size.columns, across), kWidthStep), kNarrowest);
+  config.widthPercent = 100;
 }
 
 /// With few rows, the time goes into reading b. These blocks let a CPU read it

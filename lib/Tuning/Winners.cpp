@@ -91,13 +91,15 @@ static json::Array listWinners(const std::string &note) {
   return winners ? std::move(*winners) : json::Array();
 }
 
-/// A knob that is newer than the winner keeps its default.
+/// A knob that is newer than the winner keeps its default. A winner with a knob
+/// that the problem lacks is that of another kernel.
 static std::optional<Choice> match(const Problem &problem,
                                    const json::Value &winner) {
   const json::Object *values = winner.getAsObject();
   if (!values)
     return std::nullopt;
   Choice choice;
+  size_t numKnown = 0;
   for (const Knob &knob : problem.knobs) {
     std::optional<llvm::StringRef> value = values->getString(toUtf8(knob.name));
     auto found = value ? std::ranges::find(knob.values, value->str(), toUtf8)
@@ -105,7 +107,10 @@ static std::optional<Choice> match(const Problem &problem,
     if (found == knob.values.end())
       return std::nullopt;
     choice.push_back(found - knob.values.begin());
+    numKnown += value.has_value();
   }
+  if (numKnown != values->size())
+    return std::nullopt;
   return choice;
 }
 

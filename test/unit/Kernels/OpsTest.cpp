@@ -4,6 +4,7 @@
 #include "Kernels/Norms.h"
 #include "Kernels/Op.h"
 #include "Kernels/Softmax.h"
+#include "Kernels/Tuning.h"
 #include "Runtime/GpuDevice.h"
 
 #include <gmock/gmock.h>
@@ -103,7 +104,7 @@ TEST(Ops, SumsDoNotDependOnTheThreads) {
 }
 
 TEST(Ops, ASplitProductDoesNotDependOnTheThreads) {
-  constexpr int64_t kDepth = 1100, kWidth = 700;
+  constexpr int64_t kDepth = 1100, kWidth = 1500;
   Floats a = makeWave(kDepth), b = makeWave(kDepth * kWidth);
   auto multiply = [&](int threads) {
     Floats c(kWidth);
@@ -113,6 +114,17 @@ TEST(Ops, ASplitProductDoesNotDependOnTheThreads) {
     return c;
   };
   EXPECT_EQ(multiply(1), multiply(5));
+
+  // A second winner could have another depth, and so another order of sums.
+  int winners = 0;
+  auto before = ops::setTuning(tuning::Options{
+      .mode = tuning::Mode::Missing, .onProgress = [&](std::string_view line) {
+        winners += line.find("winner") != std::string_view::npos;
+      }});
+  Floats tuned = multiply(1);
+  EXPECT_EQ(multiply(5), tuned);
+  EXPECT_EQ(winners, 1);
+  ops::setTuning(before);
 }
 
 TEST(Ops, TakeArraysOnAGpu) {

@@ -141,6 +141,16 @@ TEST_F(Tuner, KeepsAWinnerWhenTheCandidatesChange) {
   EXPECT_EQ(started, 0);
 }
 
+TEST_F(Tuner, TakesNoWinnerOfAKernelWithOtherKnobs) {
+  ASSERT_EQ(find(), "a=3");
+  problem.knobs = {{"b", {"5", "6"}}};
+  EXPECT_EQ(find(), "b=6");
+  EXPECT_EQ(started, 2);
+  problem.knobs = {{"a", {"2", "3"}}};
+  EXPECT_EQ(find(), "a=3");
+  EXPECT_EQ(started, 0);
+}
+
 TEST_F(Tuner, ReplacesADamagedOrUntrustedWinner) {
   ASSERT_EQ(find(), "a=3");
   fs::path note = *fs::directory_iterator(options.cache.folder);
