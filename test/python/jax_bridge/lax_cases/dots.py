@@ -41,7 +41,12 @@ def dot_types():
         dot = functools.partial(
             lax.dot, precision=precision, preferred_element_type=result
         )
-        return Case(f"{lhs} {rhs} {result} {precision}", dot, x, y)
+        # To NumPy float64 equals None, so JAX's cache of lowerings now and then takes
+        # this dot for the one with no result type.
+        reference = (
+            functools.partial(np.matmul, dtype=result) if result == "float64" else None
+        )
+        return Case(f"{lhs} {rhs} {result} {precision}", dot, x, y, reference=reference)
 
     for dtype in DTYPES:
         yield case(dtype, dtype, None)
