@@ -2,7 +2,7 @@
 
 #include "Contraction.h"
 
-#include "Rounding.h"
+#include "../Runtime/Support.h"
 #include "Views.h"
 
 #include <algorithm>

@@ -159,7 +159,8 @@ Expected<std::vector<Worker>> CpuLaunch::makeGridWorkers(int count,
                                                          int64_t arenaBytes) {
   // One block holds all the arenas, so that a thread finds the same memory,
   // warm in its own cache, at the next launch.
-  size_t spacing = roundUp(std::max<int64_t>(arenaBytes, 1), kArenaSpacing);
+  size_t spacing =
+      roundUp<size_t>(std::max<int64_t>(arenaBytes, 1), kArenaSpacing);
   std::optional<int64_t> bytes =
       checkedProduct(std::array{static_cast<int64_t>(spacing)}, count);
   if (bytes && std::cmp_less(arenas.getSize(), *bytes))

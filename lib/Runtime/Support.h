@@ -5,6 +5,7 @@
 
 #include "Runtime/Error.h"
 
+#include <concepts>
 #include <cstdint>
 #include <exception>
 #include <new>
@@ -60,8 +61,15 @@ inline std::string describeErrno(int code) {
   return std::generic_category().message(code);
 }
 
-constexpr size_t roundUp(size_t value, size_t multiple) {
-  return (value + multiple - 1) / multiple * multiple;
+/// `size` is not negative, and `block` is positive.
+template <std::integral Size>
+constexpr Size divideUp(Size size, std::type_identity_t<Size> block) {
+  return size / block + (size % block != 0);
+}
+
+template <std::integral Size>
+constexpr Size roundUp(Size size, std::type_identity_t<Size> block) {
+  return divideUp(size, block) * block;
 }
 
 /// `factor` times every extent, unless one is negative or that overflows.

@@ -19,7 +19,6 @@ using namespace mlir::kernel::cpu;
 
 constexpr int64_t kFewSums = 12;
 constexpr int64_t kMaxUnroll = 4;
-constexpr int64_t kLineBytes = 64;
 constexpr int64_t kBytesAheadInPlace = 1024;
 
 namespace {

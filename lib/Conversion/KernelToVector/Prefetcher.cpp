@@ -6,7 +6,6 @@ using namespace mlir;
 using namespace mlir::kernel;
 using namespace mlir::kernel::cpu;
 
-constexpr int64_t kLineBytes = 64;
 /// Shorter rows gain less than a prefetch for each vector costs.
 constexpr int64_t kMinRowLength = 64;
 

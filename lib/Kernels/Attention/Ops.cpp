@@ -1,7 +1,7 @@
 //===- Ops.cpp - Checking a call of attention, and choosing its kernel ----===//
 
+#include "../../Runtime/Support.h"
 #include "../Checks.h"
-#include "../Rounding.h"
 #include "Configs.h"
 #include "Kernels/Attention.h"
 

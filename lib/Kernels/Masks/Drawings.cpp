@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "../Rounding.h"
+#include "../../Runtime/Support.h"
 #include "Kernels/Masks.h"
 #include "Kernels/SnakeOrder.h"
 
@@ -126,7 +126,7 @@ std::string Plan::toSvg() const {
   double label = hasHeads ? kLineHeight : 0;
   double stepX = std::max(grid.getWidth(), 3 * kLineHeight) + kMargin;
   double stepY = label + grid.getHeight() + kMargin;
-  int64_t lines = ops::divideUp(numHeads, kHeadsAcross);
+  int64_t lines = divideUp(numHeads, kHeadsAcross);
   double bottom = lines * stepY;
   Drawing drawing(
       std::min(numHeads, kHeadsAcross) * stepX - kMargin, bottom + kMargin,

@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../../Runtime/Support.h"
 #include "../Checks.h"
-#include "../Rounding.h"
 #include "Parsed.h"
 
 #include <algorithm>
@@ -88,7 +88,7 @@ static Expected<KernelSource> buildPlan(const PlanConfig &config) {
 static Expected<RowTables> findRuns(const masks::ParsedMask &mask,
                                     int64_t queryLength, int64_t keyLength,
                                     masks::BlockSize block, int64_t room) {
-  int64_t rows = ops::divideUp(queryLength, block.queries);
+  int64_t rows = divideUp(queryLength, block.queries);
   Expected<Array> runs =
       Array::zeros(DType::I64, {mask.numHeads, rows, room, 3});
   Expected<Array> counts = Array::zeros(DType::I64, {mask.numHeads, rows});
@@ -141,7 +141,7 @@ Expected<Plan> masks::Mask::plan(int64_t queryLength, int64_t keyLength,
   Plan plan;
   plan.numHeads = shape[0];
   plan.numRows = shape[1];
-  plan.numColumns = ops::divideUp(keyLength, block.keys);
+  plan.numColumns = divideUp(keyLength, block.keys);
   plan.starts.push_back(0);
   const int64_t *row = RowTables::asIntegers(tables->runs).data();
   for (int64_t count : tables->getCounts()) {

@@ -19,6 +19,8 @@ inline constexpr StringLiteral kRowGapAttr = "kernel_cpu.row_gap";
 /// On a grid: the size of that arena.
 inline constexpr StringLiteral kArenaBytesAttr = "kernel_cpu.arena_bytes";
 
+/// The size of a cache line.
+inline constexpr int64_t kLineBytes = 64;
 /// A vector load that starts in a buffer may run this far past its end.
 inline constexpr int64_t kBufferSlackBytes = 512;
 

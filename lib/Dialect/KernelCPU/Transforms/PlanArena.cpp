@@ -22,7 +22,6 @@ static bool needsDenseOperands(Operation *op) {
 /// a large power of two apart, they share a few sets of the L1 cache, and evict
 /// each other and the operands. A line between them spreads them out.
 static int64_t chooseRowGap(ScratchOp scratch) {
-  constexpr int64_t kLineBytes = 64;
   constexpr int64_t kCollidingBytes = 2048;
   ArrayRef<int64_t> shape = scratch.getType().getShape();
   int64_t bytes = getElementBytes(scratch.getType().getElementType());
