@@ -327,14 +327,16 @@ def test_large_results_share_memory_only_once_freed():
         import torch
         from kernelc import ops
 
+        torch.manual_seed(0)
         for dtype in (torch.bfloat16, torch.float32):
-            x = torch.ones(600, 1000, dtype=dtype, requires_grad=True)
-            first, second = ops.softmax(x), ops.softmax(x)
+            x = torch.randn(600, 1000).to(dtype).requires_grad_()
+            first, second = ops.softmax(x), ops.softmax(-x)
             freed = second.data_ptr()
             assert first.data_ptr() != freed
             del second
             # This would take the memory, had it gone back to PyTorch.
             rival = torch.empty_like(x)
             assert ops.softmax(x).data_ptr() == freed
+            torch.testing.assert_close(first, x.softmax(-1))
         """
     )
