@@ -47,23 +47,20 @@ def test_result_and_gradients(m, k, n, dtype, device):
 
 
 @pytest.mark.parametrize(
-    "m, k, n, dtype", [(584, 392, 392, F32), (584, 72, 2312, BF16), (1, 400, 400, F16)]
-)
-def test_largest_blocks(m, k, n, dtype, device):
-    a, b = normal((m, k), dtype), normal((k, n), dtype, seed=1)
-    assert_close(ops.matmul(a, b, device=device), wide(a) @ wide(b), dtype)
-
-
-@pytest.mark.parametrize(
     "m, k, n, dtype",
     [
+        # The largest blocks.
+        (584, 392, 392, F32),
+        (584, 72, 2312, BF16),
+        # Few rows.
+        (1, 400, 400, F16),
         (1, 1025, 256, F32),
         (3, 1280, 301, BF16),
         (4, 1100, 4200, F32),
         (9, 24, 1024, F16),
     ],
 )
-def test_few_rows(m, k, n, dtype, device):
+def test_blocks_of_each_kind(m, k, n, dtype, device):
     a, b = normal((m, k), dtype), normal((k, n), dtype, seed=1)
     assert_close(ops.matmul(a, b, device=device), wide(a) @ wide(b), dtype)
 
